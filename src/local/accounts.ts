@@ -2,9 +2,9 @@ import { createHash, randomBytes } from "node:crypto";
 import type { Database, Statement } from "better-sqlite3";
 import type { Accounts, Caller } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
-import type { Clock } from "./clock.js";
-import type { Journal } from "./journal.js";
-import { findUnixUser, isRoot, serverOwner } from "./unix-users.js";
+import type { Clock } from "./machine/clock.js";
+import { findUnixUser, isRoot, serverOwner } from "./machine/unix-users.js";
+import type { Journal } from "./store/journal.js";
 
 interface UserRow {
   readonly name: string;

@@ -1,4 +1,4 @@
-import { steadySeconds } from "./clock.js";
+import { steadySeconds } from "./machine/clock.js";
 
 /** `setTimeout` fires at once when it is given more than 24.8 days. */
 const LONGEST_WAIT_MS = 2 ** 31 - 1;

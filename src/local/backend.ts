@@ -12,20 +12,20 @@ import type {
 } from "../backend/backend.js";
 import { Engine } from "../engine/index.js";
 import { UnixAccounts } from "./accounts.js";
-import { Admission } from "./admission.js";
-import { Clock } from "./clock.js";
-import { Control } from "./control.js";
-import type { Home } from "./home.js";
 import { Housekeeping, type Retention } from "./housekeeping.js";
-import { JobFinder } from "./job-finder.js";
-import { teachRunTime } from "./job-spec.js";
-import { Journal } from "./journal.js";
-import { LiveJobs } from "./live-jobs.js";
-import type { Machine } from "./machine.js";
+import { Admission } from "./jobs/admission.js";
+import { Control } from "./jobs/control.js";
+import { JobFinder } from "./jobs/job-finder.js";
+import { teachRunTime } from "./jobs/job-spec.js";
+import { LiveJobs } from "./jobs/live-jobs.js";
+import { Clock } from "./machine/clock.js";
+import type { Home } from "./machine/home.js";
+import type { Machine } from "./machine/machine.js";
 import { Queues } from "./queues.js";
-import { Runs } from "./runs.js";
+import { Runs } from "./runs/runs.js";
 import { Scheduler } from "./scheduler.js";
 import { JobStore } from "./store/job-store.js";
+import { Journal } from "./store/journal.js";
 
 /** How many finished jobs the engine learns from after a restart. */
 const REMEMBERED_RUNS = 10_000;

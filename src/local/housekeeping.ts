@@ -1,10 +1,10 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../backend/backend.js";
-import type { Clock } from "./clock.js";
-import type { Home } from "./home.js";
-import { logPaths, removeLog, trimLog } from "./logs.js";
-import type { Runs } from "./runs.js";
+import type { Clock } from "./machine/clock.js";
+import type { Home } from "./machine/home.js";
+import { logPaths, removeLog, trimLog } from "./runs/logs.js";
+import type { Runs } from "./runs/runs.js";
 import type { JobStore } from "./store/job-store.js";
 
 export interface Retention {

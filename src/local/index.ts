@@ -3,12 +3,12 @@
 import type { Database } from "better-sqlite3";
 import type { Backend } from "../backend/backend.js";
 import { type BackendSettings, LocalBackend } from "./backend.js";
-import { Home } from "./home.js";
 import { checkSystem } from "./launcher/wrapper.js";
-import { type MachineSize, surveyMachine } from "./machine.js";
+import { Home } from "./machine/home.js";
+import { type MachineSize, surveyMachine } from "./machine/machine.js";
 import { lockState, openDatabase } from "./store/database.js";
 
-export { serverOwner } from "./unix-users.js";
+export { serverOwner } from "./machine/unix-users.js";
 
 export interface LocalOptions extends MachineSize, BackendSettings {
   /** The state folder. It is created if need be. */

@@ -2,8 +2,8 @@ import type { Database } from "better-sqlite3";
 import type { PriorityClass, QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { checkQueueTree, DEFAULT_QUEUE, type Engine, ROOT_QUEUE } from "../engine/index.js";
-import type { Journal } from "./journal.js";
-import type { LiveJobs } from "./live-jobs.js";
+import type { LiveJobs } from "./jobs/live-jobs.js";
+import type { Journal } from "./store/journal.js";
 
 type Table = "queues" | "priority_classes";
 

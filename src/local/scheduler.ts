@@ -1,10 +1,10 @@
 import type { Log } from "../backend/backend.js";
 import { describeAttempt, type Engine, type Eviction, type PassResult } from "../engine/index.js";
 import { Alarm } from "./alarm.js";
-import type { Clock } from "./clock.js";
-import type { Journal, Publish } from "./journal.js";
-import type { LiveJobs } from "./live-jobs.js";
-import type { Runs } from "./runs.js";
+import type { LiveJobs } from "./jobs/live-jobs.js";
+import type { Clock } from "./machine/clock.js";
+import type { Runs } from "./runs/runs.js";
+import type { Journal, Publish } from "./store/journal.js";
 
 const RETRY_SECONDS = 1;
 

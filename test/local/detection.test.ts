@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { readCgroupLimits } from "../../src/local/capacity.js";
-import { chooseGpus, queryGpus } from "../../src/local/gpus.js";
 import { parseStat, trySignal } from "../../src/local/launcher/proc.js";
+import { readCgroupLimits } from "../../src/local/machine/capacity.js";
+import { chooseGpus, queryGpus } from "../../src/local/machine/gpus.js";
 import { startMachine, temporaryFolder } from "./machine.js";
 
 afterEach(() => vi.unstubAllEnvs());

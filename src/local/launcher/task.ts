@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { steadySeconds } from "../clock.js";
-import { accountToRunAs } from "../unix-users.js";
+import { steadySeconds } from "../machine/clock.js";
+import { accountToRunAs } from "../machine/unix-users.js";
 import { Family } from "./family.js";
 import { countForks, isStillRunning, type ProcessInfo, readBootId, readProcess, trySignal } from "./proc.js";
 import type { TaskEnd, TaskRequest } from "./protocol.js";

@@ -6,7 +6,7 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, fchownSync, openSync, readFileSync, statSync } from "node:fs";
 import { HeadwayError } from "../../backend/errors.js";
-import { isRoot, type UnixUser } from "../unix-users.js";
+import { isRoot, type UnixUser } from "../machine/unix-users.js";
 import { type ProcessInfo, parseStat } from "./proc.js";
 import type { TaskRequest } from "./protocol.js";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Database, Statement } from "better-sqlite3";
 import type { JobEvent, JobQuery, Submission } from "../../backend/backend.js";
-import { type Job, searchText, type Template } from "../job.js";
+import { type Job, searchText, type Template } from "../jobs/job.js";
 import { NOT_IN_ARRAY, SELECT_JOBS, toJobRow, toJobs, toTemplate, toTemplateRow } from "./rows.js";
 
 export type Program = Pick<Submission, "command" | "cwd" | "env" | "umask">;

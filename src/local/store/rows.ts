@@ -2,7 +2,7 @@
 
 import type { JobState } from "../../backend/backend.js";
 import type { Resources } from "../../engine/index.js";
-import { type Job, newJob, type Run, type Template } from "../job.js";
+import { type Job, newJob, type Run, type Template } from "../jobs/job.js";
 
 export const NOT_IN_ARRAY = -1;
 

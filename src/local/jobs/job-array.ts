@@ -1,4 +1,4 @@
-import type { Reason } from "../engine/index.js";
+import type { Reason } from "../../engine/index.js";
 import { isFinished, type Job, type Template } from "./job.js";
 
 /** An array with unfinished jobs. Under a throttle, only the jobs that hold one of its slots are in line. */

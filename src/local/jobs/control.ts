@@ -1,14 +1,14 @@
 import { Readable } from "node:stream";
-import type { Caller, JobControl, LogRequest, Submission } from "../backend/backend.js";
-import { HeadwayError } from "../backend/errors.js";
-import type { JobSpec } from "../engine/index.js";
-import type { Home } from "./home.js";
+import type { Caller, JobControl, LogRequest, Submission } from "../../backend/backend.js";
+import { HeadwayError } from "../../backend/errors.js";
+import type { JobSpec } from "../../engine/index.js";
+import type { Home } from "../machine/home.js";
+import { readLogs } from "../runs/logs.js";
+import type { Runs } from "../runs/runs.js";
 import { Intake, type IntakeContext } from "./intake.js";
 import { describeEnd, isFinished, type Job, newJob } from "./job.js";
 import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
-import { readLogs } from "./logs.js";
-import type { Runs } from "./runs.js";
 
 export interface ControlContext extends IntakeContext {
   readonly finder: JobFinder;

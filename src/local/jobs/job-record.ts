@@ -1,7 +1,7 @@
-import type { JobRecord, JobState } from "../backend/backend.js";
-import type { Resources } from "../engine/index.js";
+import type { JobRecord, JobState } from "../../backend/backend.js";
+import type { Resources } from "../../engine/index.js";
+import type { JobStore } from "../store/job-store.js";
 import type { Job } from "./job.js";
-import type { JobStore } from "./store/job-store.js";
 
 /** A job as it was at one moment. Its command is read from the database only when somebody asks for it. */
 export class LocalJobRecord implements JobRecord {

@@ -1,8 +1,8 @@
 /** Which GPUs the server may hand out. */
 
 import { execFile } from "node:child_process";
-import type { Log } from "../backend/backend.js";
-import { HeadwayError } from "../backend/errors.js";
+import type { Log } from "../../backend/backend.js";
+import { HeadwayError } from "../../backend/errors.js";
 
 export interface Gpu {
   /** As `nvidia-smi` numbers it. For a MIG instance, its place in the server's list. */

@@ -1,9 +1,9 @@
-import type { JobEvent, JobQuery, JobRecord } from "../backend/backend.js";
+import type { JobEvent, JobQuery, JobRecord } from "../../backend/backend.js";
+import type { JobStore } from "../store/job-store.js";
+import type { Journal } from "../store/journal.js";
 import { isFinished, type Job, parseJobId, searchText } from "./job.js";
 import { LocalJobRecord } from "./job-record.js";
-import type { Journal } from "./journal.js";
 import type { LiveJobs } from "./live-jobs.js";
-import type { JobStore } from "./store/job-store.js";
 
 /** Reads jobs from wherever they are: unfinished ones from memory, the others from the database. */
 export class JobFinder {

@@ -1,9 +1,9 @@
-import type { BackendEvent, JobEvent, Log } from "../backend/backend.js";
-import type { HeadwayError } from "../backend/errors.js";
-import type { Clock } from "./clock.js";
-import type { Job } from "./job.js";
-import { storageFailure } from "./store/database.js";
-import type { JobStore } from "./store/job-store.js";
+import type { BackendEvent, JobEvent, Log } from "../../backend/backend.js";
+import type { HeadwayError } from "../../backend/errors.js";
+import type { Job } from "../jobs/job.js";
+import type { Clock } from "../machine/clock.js";
+import { storageFailure } from "./database.js";
+import type { JobStore } from "./job-store.js";
 
 export type Publish = (event: BackendEvent) => void;
 

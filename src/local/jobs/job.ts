@@ -1,8 +1,8 @@
 /** A job as this driver keeps it. Its command, directory and environment stay in the database. */
 
-import type { JobState } from "../backend/backend.js";
-import type { Resources } from "../engine/index.js";
-import type { Gpu } from "./gpus.js";
+import type { JobState } from "../../backend/backend.js";
+import type { Resources } from "../../engine/index.js";
+import type { Gpu } from "../machine/gpus.js";
 
 /** What the jobs of one submission share: one job, or all those of an array. */
 export interface Template {

@@ -1,4 +1,4 @@
-import type { Job, Run } from "./job.js";
+import type { Job, Run } from "../jobs/job.js";
 
 /** The submitter's environment, and what Headway tells one replica. */
 export function taskEnvironment(

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { userInfo } from "node:os";
-import type { Caller } from "../backend/backend.js";
+import type { Caller } from "../../backend/backend.js";
 
 export interface UnixUser {
   readonly uid: number;

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
-import type { Log } from "../backend/backend.js";
-import { CPU, describeAmount, GPU, MEMORY, type NodeSpec } from "../engine/index.js";
+import type { Log } from "../../backend/backend.js";
+import { CPU, describeAmount, GPU, MEMORY, type NodeSpec } from "../../engine/index.js";
 import { detectCapacity } from "./capacity.js";
 import { chooseGpus, type Gpu, queryGpus } from "./gpus.js";
 

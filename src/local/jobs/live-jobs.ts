@@ -1,11 +1,11 @@
-import type { JobState } from "../backend/backend.js";
-import type { Engine, Reason } from "../engine/index.js";
-import type { Clock } from "./clock.js";
+import type { JobState } from "../../backend/backend.js";
+import type { Engine, Reason } from "../../engine/index.js";
+import type { Clock } from "../machine/clock.js";
+import type { Journal } from "../store/journal.js";
 import { Dependencies, failedDependencyNote } from "./dependencies.js";
 import { describeEnd, isFinished, type Job, type Template } from "./job.js";
 import { JobArray } from "./job-array.js";
 import { runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
-import type { Journal } from "./journal.js";
 
 export interface Ending {
   readonly state: JobState;

@@ -1,5 +1,5 @@
-import type { JobState } from "../backend/backend.js";
-import type { Reason } from "../engine/index.js";
+import type { JobState } from "../../backend/backend.js";
+import type { Reason } from "../../engine/index.js";
 import { describeEnd, type Template } from "./job.js";
 
 /** Which submissions wait for which jobs and arrays. */

@@ -1,8 +1,8 @@
 /** What the ends of a run's tasks mean for its job. */
 
-import type { Stop } from "./job.js";
-import type { TaskEnd } from "./launcher/protocol.js";
-import type { Ending } from "./live-jobs.js";
+import type { Stop } from "../jobs/job.js";
+import type { Ending } from "../jobs/live-jobs.js";
+import type { TaskEnd } from "../launcher/protocol.js";
 
 export type Verdict = Ending | { readonly state: "preempted"; readonly by: string; readonly note: string };
 

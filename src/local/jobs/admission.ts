@@ -1,9 +1,9 @@
 /** Whether a submission is accepted, and as what. */
 
 import { basename, isAbsolute } from "node:path";
-import type { Caller, QueueDefinition, Submission } from "../backend/backend.js";
-import { HeadwayError } from "../backend/errors.js";
-import { MAX_NAME_LENGTH } from "../backend/limits.js";
+import type { Caller, QueueDefinition, Submission } from "../../backend/backend.js";
+import { HeadwayError } from "../../backend/errors.js";
+import { MAX_NAME_LENGTH } from "../../backend/limits.js";
 import {
   describeAmount,
   type Engine,
@@ -11,12 +11,12 @@ import {
   GPU,
   type Resources,
   ROOT_QUEUE,
-} from "../engine/index.js";
+} from "../../engine/index.js";
+import type { Queues } from "../queues.js";
 import { failedDependencyNote } from "./dependencies.js";
 import { isFinished, newJob, type Template } from "./job.js";
 import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
-import type { Queues } from "./queues.js";
 
 const DEFAULT_PRIORITY = 1;
 const MAX_REPLICAS = 1024;

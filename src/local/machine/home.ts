@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Log } from "../backend/backend.js";
-import { HeadwayError } from "../backend/errors.js";
+import type { Log } from "../../backend/backend.js";
+import { HeadwayError } from "../../backend/errors.js";
 import { isRoot } from "./unix-users.js";
 
 const WRITABLE_BY_OTHERS = 0o022;

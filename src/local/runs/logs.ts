@@ -4,10 +4,10 @@ import { execFile } from "node:child_process";
 import { type FileHandle, open, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import type { LogRequest } from "../backend/backend.js";
-import { formatAmount, MEMORY } from "../engine/index.js";
-import type { Home } from "./home.js";
-import { isFinished, type Job } from "./job.js";
+import type { LogRequest } from "../../backend/backend.js";
+import { formatAmount, MEMORY } from "../../engine/index.js";
+import { isFinished, type Job } from "../jobs/job.js";
+import type { Home } from "../machine/home.js";
 
 const CHUNK_BYTES = 256 * 1024;
 const POLL_MS = 50;

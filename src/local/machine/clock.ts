@@ -1,4 +1,4 @@
-import type { Log } from "../backend/backend.js";
+import type { Log } from "../../backend/backend.js";
 
 const NOTABLE_JUMP_SECONDS = 60;
 

@@ -1,6 +1,6 @@
 /** Jobs in the engine's terms. */
 
-import type { Engine, JobSpec, Prerequisites, Reason, TaskSpec } from "../engine/index.js";
+import type { Engine, JobSpec, Prerequisites, Reason, TaskSpec } from "../../engine/index.js";
 import type { Job, Template } from "./job.js";
 
 const MAX_SHAPES = 1000;

@@ -1,12 +1,12 @@
-import type { Caller, Submission } from "../backend/backend.js";
-import { HeadwayError } from "../backend/errors.js";
+import type { Caller, Submission } from "../../backend/backend.js";
+import { HeadwayError } from "../../backend/errors.js";
+import type { Clock } from "../machine/clock.js";
+import type { Scheduler } from "../scheduler.js";
+import type { JobStore } from "../store/job-store.js";
+import type { Journal, Publish } from "../store/journal.js";
 import type { Admission, Admitted } from "./admission.js";
-import type { Clock } from "./clock.js";
 import { type Job, newJob, type Template } from "./job.js";
-import type { Journal, Publish } from "./journal.js";
 import type { LiveJobs } from "./live-jobs.js";
-import type { Scheduler } from "./scheduler.js";
-import type { JobStore } from "./store/job-store.js";
 
 const MAX_UNFINISHED_JOBS = 1_000_000;
 
