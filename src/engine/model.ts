@@ -16,9 +16,63 @@ export interface NodeSpec {
   readonly capacity: Resources;
   /** The topology (zone, rack, host) that neighbour rules refer to. */
   readonly labels?: Labels;
-  /** A resource whose units are separate devices: a request for a fraction must fit on one of them. */
+  /** A resource whose units are separate devices. A start names them, and a fraction stays on one. */
   readonly devices?: string;
+  /** One name for each unit of `devices`. Default: "0", "1" and so on. */
+  readonly deviceNames?: readonly string[];
+  /** Devices that get no new task. What runs on them runs on. */
+  readonly outOfService?: readonly string[];
+  /** It gets no new task. What runs on it runs on. */
+  readonly cordoned?: boolean;
 }
+
+/** A tree of domains, such as racks within rows. */
+export interface TopologySpec {
+  readonly name: string;
+  /** The closest first. The domains of one level share no node. */
+  readonly levels: readonly {
+    readonly name: string;
+    readonly domains: readonly { readonly name: string; readonly nodes: readonly string[] }[];
+  }[];
+}
+
+/** Keeps tasks in the closest domain of a topology that has room. Those that run pin the domain. */
+export interface TopologyRule {
+  readonly topology: string;
+  /** The widest level that will do. Without it the rule is soft, and keeps no job waiting. */
+  readonly within?: string;
+}
+
+/** Something that one claim at a time may hold, such as a DRA device or a ready-made volume. */
+export interface ClaimableSpec {
+  readonly id: string;
+  /** From where it can be used: one node, or a pool. With neither, from every node. */
+  readonly node?: string;
+  readonly pool?: string;
+  readonly attributes?: Labels;
+}
+
+/** Asks for claimables. Tasks that give the same `id` share one allocation, for as long as any of them runs. */
+export interface DeviceClaim {
+  /** Leave it out for a claim that is the task's own, so that like tasks stay alike. */
+  readonly id?: string;
+  /** Each is met by the first of its options that can be. */
+  readonly requests: readonly (readonly DeviceOption[])[];
+  /** All that the listed requests (by index; default: all) get must have this attribute, with one value. */
+  readonly matching?: readonly { readonly attribute: string; readonly requests?: readonly number[] }[];
+  /** Names the claim in reasons, such as "2 devices of class gpu.example.com". */
+  readonly description?: string;
+}
+
+export interface DeviceOption {
+  /** The claimables that will do, the best first (see `Engine.setClaimableSet`). */
+  readonly set: string;
+  /** `all` is every one of the set that the node can use, and at least one. 0 is always met. */
+  readonly count: number | "all";
+}
+
+/** What a claim holds: for each of its requests, the index of the option that was met and the claimables' ids. */
+export type Allocation = readonly { readonly option: number; readonly ids: readonly string[] }[];
 
 export interface QueueSpec {
   readonly name: string;
@@ -51,6 +105,17 @@ export interface QueueSpec {
   readonly oversized?: "block" | "skip";
   /** Default: `none`. */
   readonly preemption?: "none" | "priority" | "reclaim" | "all";
+  /** Seconds for which its jobs are spared from eviction once they start. Default: 0. */
+  readonly minRuntime?: number;
+  /** Ceilings on what its own tasks hold within pools. Queues below neither inherit them nor count against them. */
+  readonly poolLimits?: readonly PoolLimit[];
+}
+
+export interface PoolLimit {
+  readonly pool: string;
+  readonly limit: Resources;
+  /** Names the pool in reasons, such as "node group a100". */
+  readonly description: string;
 }
 
 export interface LabelTest {
@@ -72,6 +137,26 @@ export interface NeighbourRule {
   readonly description?: string;
 }
 
+/** Keeps the running tasks whose labels pass every test spread evenly over the values of a node label. */
+export interface SpreadRule {
+  readonly topology: string;
+  readonly match: readonly LabelTest[];
+  /** By how many tasks the chosen domain may then exceed the emptiest. */
+  readonly maxSkew: number;
+  /** With fewer domains than this, the emptiest counts as having none. */
+  readonly minDomains?: number;
+  /** The nodes whose domains and tasks count. Default: every node that has the label. */
+  readonly pool?: string;
+}
+
+/**
+ * A node scores the sum of a task's preferences, and the highest wins. A pool gives its nodes `weight`, which may be
+ * negative. A neighbour rule adds (`near`) or takes (`apart`) `weight` for each matching task in the node's domain.
+ */
+export type Preference =
+  | { readonly weight: number; readonly pool: string }
+  | { readonly weight: number; readonly rule: NeighbourRule };
+
 export interface TaskSpec {
   /** Unique within its job. */
   readonly name: string;
@@ -81,12 +166,21 @@ export interface TaskSpec {
   readonly role?: string;
   readonly labels?: Labels;
   readonly rules?: readonly NeighbourRule[];
+  readonly spread?: readonly SpreadRule[];
+  readonly preferences?: readonly Preference[];
+  readonly claims?: readonly DeviceClaim[];
+  /** The name of one of its job's `subgroups`. */
+  readonly subgroup?: string;
   /** Default: true. A gang with one protected task is protected whole. */
   readonly preemptible?: boolean;
   /** Where it already runs. Leaving this out never takes back a start: `Engine.requeue` does. */
   readonly node?: string;
   /** With `node`: when it started. Default: the time of the last pass, or the job's submission if later. */
   readonly startedAt?: number;
+  /** With `node`: the node's devices that it holds. Default: the engine chooses. */
+  readonly devices?: readonly string[];
+  /** With `node`: what each of its `claims` holds. */
+  readonly allocations?: readonly Allocation[];
   /** With `node`: it is shutting down, so its room will come free without an eviction. */
   readonly leaving?: boolean;
 }
@@ -110,12 +204,32 @@ export interface JobSpec {
    */
   readonly minTasks?: number;
   readonly minTasksByRole?: Readonly<Record<string, number>>;
+  /** Its tasks declared no gang, so each one beyond `minTasks` may preempt as a job of one task would. */
+  readonly independent?: boolean;
+  readonly topology?: TopologyRule;
+  readonly subgroups?: readonly SubgroupSpec[];
+  /** By kind, how many subgroups belong to the gang. The others are elastic, each as a whole. */
+  readonly minSubgroups?: Readonly<Record<string, number>>;
+  /** It starts only if this much fits. What its tasks don't use yet is kept for its later ones. */
+  readonly minResources?: Resources;
+  /** Seconds from its start for which the rest of `minResources` is kept. Default: 300. */
+  readonly promiseFor?: number;
+  /** When it first failed to start, as a `Standing` gave it before a restart. */
+  readonly failingSince?: number;
   /** Takes its waiting tasks out of line, with this as their reason. */
   readonly ineligible?: Reason;
   /** What its driver keeps it out of line for, as a `Dependency`. Only forecasts read this. */
   readonly prerequisites?: Prerequisites;
   /** Default: true. False means that it never evicts another job. */
   readonly mayPreempt?: boolean;
+}
+
+export interface SubgroupSpec {
+  readonly name: string;
+  readonly kind: string;
+  /** How many of its unfinished tasks must run for any to start. */
+  readonly minTasks: number;
+  readonly topology?: TopologyRule;
 }
 
 export interface Prerequisites {
@@ -134,6 +248,8 @@ export interface ForeignTaskSpec {
   readonly request: Resources;
   readonly labels?: Labels;
   readonly rules?: readonly NeighbourRule[];
+  /** The ids of the claimables that it holds. */
+  readonly holds?: readonly string[];
 }
 
 export interface EngineOptions {
@@ -174,7 +290,18 @@ export interface Reason {
 /** A job's whole gang, or one elastic task. The engine counts it as running at once. */
 export interface Start {
   readonly job: string;
-  readonly tasks: readonly { readonly name: string; readonly node: string }[];
+  readonly tasks: readonly StartedTask[];
+  /** The jobs whose reservations it passed only because its limit ends before they fall due. */
+  readonly overtook?: readonly string[];
+}
+
+export interface StartedTask {
+  readonly name: string;
+  readonly node: string;
+  /** Where it asked for some of the node's `devices`. */
+  readonly devices?: readonly string[];
+  /** One for each of its `claims`. */
+  readonly allocations?: readonly Allocation[];
 }
 
 /** The tasks keep their room until the driver reports them gone, with `requeue` or `setJob`. */
@@ -215,6 +342,10 @@ export interface Standing {
   readonly effectivePriority: number;
   /** False for a job that runs its gang and waits only for elastic tasks. */
   readonly gangWaits: boolean;
+  /** When it first failed to start. The clocks of `balance` and `reserve-after` run from then. */
+  readonly failingSince?: number;
+  /** Set when only nodes are lacking: with enough of them, it would start along with all such jobs ahead of it. */
+  readonly lacksNodes?: boolean;
 }
 
 export interface QueueStatus {
