@@ -1,4 +1,4 @@
-/** The package's whole public interface. What is exported here keeps working in every later release. */
+/** The package's whole public interface. */
 
 import {
   type EngineOptions,
