@@ -21,6 +21,32 @@ export async function timeMs(work) {
   return performance.now() - started;
 }
 
+/** The CPU time that `work` takes, in milliseconds. Other programs disturb it far less than they do the clock. */
+export function cpuMs(work) {
+  const before = process.cpuUsage();
+  work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
+/** Runs the cases that the command line names, or all of them. */
+export async function runNamed(cases) {
+  const wanted = process.argv.slice(2);
+  const unknown = wanted.find((name) => !Object.hasOwn(cases, name));
+  if (unknown)
+    throw new Error(`There is no case "${unknown}". Use any of: ${Object.keys(cases).join(", ")}.`);
+  for (const name of wanted.length > 0 ? wanted : Object.keys(cases)) await cases[name]();
+}
+
+/** Gives a function that draws whole numbers below its argument, the same ones in every run. */
+export function seededDraws() {
+  let state = 1;
+  return (bound) => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state % bound;
+  };
+}
+
 /**
  * Runs each contender once a round, taking turns to go first, so that a busy spell hits them alike.
  * A contender returns a number, or an object of numbers. The result has the medians, in the same shape.
