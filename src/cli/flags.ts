@@ -4,11 +4,14 @@ import type { Option } from "commander";
 import { HeadwayError } from "../backend/errors.js";
 import type { Resources } from "../engine/model.js";
 import { parseStrategy, STRATEGY_NAMES, type StrategyName } from "../engine/strategy-names.js";
-import { doubtAboutResource, doubtAboutUnit, parseAmount, resourceName } from "../manifest/quantity.js";
+import { isCountedInBytes } from "../engine/units.js";
+import { doubtAboutResource, parseAmount, resourceName } from "../manifest/quantity.js";
 import { positiveDuration } from "../manifest/queue-settings.js";
 import { INT32_MAX, int32, integerBetween, objectName } from "../manifest/values.js";
 import { commander } from "./libraries.js";
 import { safeText, warn } from "./output.js";
+
+const SMALLEST_BARE_SIZE = 2 ** 20;
 
 export type OutputFormat = "text" | "json";
 export type ResourceChanges = Readonly<Record<string, number | null>>;
@@ -31,13 +34,24 @@ export function listFlag<T>(parse: (text: string) => T): (text: string, earlier?
   return (text, earlier = []) => [...earlier, ...text.split(",").map((item) => flag(parse)(item.trim()))];
 }
 
+function hasNoUnit(text: string): boolean {
+  return /^\+?[\d.,]+(?:e[+-]?\d+)?$/i.test(text.trim());
+}
+
 export function amountFlag(resource: string): (text: string) => number {
   return flag((text) => typedAmount(resource, text));
 }
 
 function typedAmount(resource: string, text: string): number {
   const amount = parseAmount(resource, text);
-  const doubt = doubtAboutResource(resource) ?? doubtAboutUnit(resource, text);
+  if (isCountedInBytes(resource) && amount > 0 && amount < SMALLEST_BARE_SIZE && hasNoUnit(text)) {
+    const number = text.trim();
+    throw new HeadwayError(
+      "invalid",
+      `Without a unit it would be bytes. Write ${number}Mi, as Slurm reads it, or ${number}Gi.`,
+    );
+  }
+  const doubt = doubtAboutResource(resource);
   if (doubt) warn(doubt);
   return amount;
 }
@@ -46,8 +60,20 @@ export function integerFlag(min: number, max = INT32_MAX): (text: string) => num
   return flag(integerBetween(min, max));
 }
 
+/** Seconds. A bare number is refused, as Slurm's users mean minutes by it, and others seconds. */
+export function timeFlag(parse: (text: string) => number): (text: string) => number {
+  return flag((text) => {
+    const seconds = parse(text);
+    if (seconds === 0 || !hasNoUnit(text)) return seconds;
+    throw new HeadwayError(
+      "invalid",
+      `It needs a unit. Write ${seconds}m, as Slurm reads it, or ${seconds}s.`,
+    );
+  });
+}
+
 /** Seconds, above zero. */
-export const durationFlag = flag(positiveDuration);
+export const durationFlag = timeFlag(positiveDuration);
 
 export function strategyFlag(text: string): StrategyName {
   const strategy = parseStrategy(text);

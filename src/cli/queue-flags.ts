@@ -5,7 +5,14 @@ import type { QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { ANNOTATION_SETTINGS, SPEC_SETTINGS, withoutZeroLimits } from "../manifest/queue-settings.js";
 import type { QueueChange } from "../server/api.js";
-import { changeResources, flag, type ResourceChanges, resourcesFlag, strategyFlag } from "./flags.js";
+import {
+  changeResources,
+  flag,
+  type ResourceChanges,
+  resourcesFlag,
+  strategyFlag,
+  timeFlag,
+} from "./flags.js";
 
 const QUOTAS = ["capability", "deserved", "guarantee"] as const;
 const SETTINGS = ["strategy", ...Object.keys(SPEC_SETTINGS), ...QUOTAS, ...Object.keys(ANNOTATION_SETTINGS)];
@@ -21,11 +28,15 @@ export function addSettingOptions(command: Command): Command {
   return command
     .optionsGroup("Order within the queue:")
     .option("--strategy <name>", "which job goes next (default: priority-based-traverse)", strategyFlag)
-    .option("--patience <time>", "balance: how long a job holds the line (default: 3m)", flag(patience.parse))
+    .option(
+      "--patience <time>",
+      "balance: how long a job holds the line (default: 3m)",
+      timeFlag(patience.parse),
+    )
     .option(
       "--aging-interval <time>",
       "intelligent: the wait that adds 1 to a priority (default: 10m)",
-      flag(agingInterval.parse),
+      timeFlag(agingInterval.parse),
     )
     .option(
       "--fifo-priority <n>",
@@ -35,7 +46,7 @@ export function addSettingOptions(command: Command): Command {
     .option(
       "--reserve-after <time>",
       "the wait after which a job reserves its start",
-      flag(reserveAfter.parse),
+      timeFlag(reserveAfter.parse),
     )
     .option(
       "--block <whom>",
@@ -77,10 +88,6 @@ export function parseSettingName(text: string): string {
   const setting = SETTINGS.find((it) => it === text || flagOf(it) === text);
   if (setting) return setting;
   throw new HeadwayError("invalid", `The settings are ${SETTINGS.map(flagOf).join(", ")}.`);
-}
-
-export function changesQuota(options: SettingOptions): boolean {
-  return QUOTAS.some((quota) => options[quota] !== undefined);
 }
 
 /** What the flags change in `current`. A quota keeps the resources that its flag does not name. */

@@ -251,16 +251,6 @@ test("what only the server can judge is refused with exit 2 and the cause", asyn
   expect(await refused("logs 9")).toContain("9");
 });
 
-test("memory without a unit is bytes, with a warning where that can hardly be meant", async () => {
-  const { run } = await lab();
-  expect(await run("submit --memory 16 -- true")).toEqual({
-    code: 0,
-    stdout: "1\n",
-    stderr: "warning: '16' is read as 16 bytes of memory. Did you mean 16Mi or 16Gi?\n",
-  });
-  expect((await run("submit --memory 1073741824 -- true")).stderr).toBe("");
-});
-
 test("a shell line in one word gets a warning, and a path with spaces does not", async () => {
   const { run } = await lab();
   expect((await run("submit --", ["echo a | cat"])).stderr).toContain("sh -c");

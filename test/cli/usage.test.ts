@@ -25,6 +25,35 @@ test.each([
   expect(await noServer().refused(line)).toMatch(cause);
 });
 
+test("every flag that takes a time or a size refuses a bare number, and offers both readings", async () => {
+  const commands = (await createProgram(() => true)).commands.flatMap((it) => [it, ...it.commands]);
+  const parsersOf = (placeholder: RegExp) =>
+    commands.flatMap(({ options }) => options.filter(({ flags }) => placeholder.test(flags)));
+  const times = parsersOf(/(?<!--(since|until)) <(time|duration|limit)>/);
+  const sizes = parsersOf(/<(size|quantity)>/);
+  expect(Math.min(times.length, sizes.length)).toBeGreaterThan(3);
+
+  for (const { parseArg, flags } of times) {
+    for (const text of ["30", " 30", "30.0", "3e1"]) expect(() => parseArg(text), flags).toThrow(/30m.*30s/);
+    expect(parseArg("30s")).toBe(30);
+  }
+  for (const { parseArg, flags } of sizes) {
+    expect(() => parseArg("4096"), flags).toThrow(/4096Mi.*4096Gi/);
+    expect(() => parseArg("0.5"), flags).toThrow(/0.5Mi.*0.5Gi/);
+    expect([parseArg("4096B"), parseArg("1073741824")]).toEqual([4096, 2 ** 30]);
+  }
+  expect(await noServer().refused("queue set a --capability gpus=1,memory=64")).toMatch(/64Mi.*64Gi/);
+});
+
+test.each([
+  ["submit -n 4 -- true", /-n \(--namespace\) needs Kubernetes.*--replicas or --cpus/],
+  ["submit --image trainer", "--image needs Kubernetes"],
+  ["submit --kubeconfig none --image trainer --array 1-3", "--array works on one machine"],
+  ["submit --kubeconfig none -- true", "add --image"],
+])("headway %s is refused by the flag that belongs to the other driver", async (line, cause) => {
+  expect(await (await lab()).refused(line)).toMatch(cause);
+});
+
 test("--version and --help print to stdout and succeed", async () => {
   const { ok } = noServer();
   expect(await ok("--version")).toBe(JSON.parse(readFileSync("package.json", "utf8")).version);
@@ -88,9 +117,9 @@ test("bash completes commands, flags, strategies, queues and jobs", async () => 
 });
 
 test("submit from a directory that was deleted says so", async () => {
-  const { server } = noServer();
+  const { server } = await lab();
   const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" "$1" submit -- true';
-  const options = { cwd: server.dir, env: { PATH: process.env.PATH, HEADWAY_HOME: server.dir } };
+  const options = { cwd: server.dir, env: { PATH: process.env.PATH, HEADWAY_HOME: server.home } };
 
   const result = await resultOf(spawn("sh", ["-c", script, process.execPath, CLI], options));
 

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import type { Command } from "commander";
-import { call } from "../client.js";
+import { call } from "../client/http.js";
+import { findServer } from "../client/server-address.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { inform, print, printJson, safeText } from "../output.js";
-import { findServer } from "../server-address.js";
 import { formatClock } from "../wording.js";
 
 export function define(command: Command): void {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Resources } from "../../engine/model.js";
 import { describeAmount, formatAmount, GPU } from "../../engine/units.js";
 import type { Queue, QueueList } from "../../server/api.js";
-import { call } from "../client.js";
+import { call } from "../client/http.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { jobLabel } from "../job-wording.js";
 import { color, print, printJson, safeText } from "../output.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { UserList } from "../../server/api.js";
-import { call } from "../client.js";
+import { call } from "../client/http.js";
+import { findServer } from "../client/server-address.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { inform, print, printJson, safeText } from "../output.js";
-import { findServer } from "../server-address.js";
 import { type Column, printTable } from "../table.js";
 import { formatClock } from "../wording.js";
 

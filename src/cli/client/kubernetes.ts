@@ -1,0 +1,89 @@
+/** Kubernetes: changes are made with the caller's own kubeconfig. Dry runs go to the server, as only it knows the lines. */
+
+import { HeadwayError } from "../../backend/errors.js";
+import { type CallerAccess, connectAsCaller } from "../../kubernetes/caller/index.js";
+import type { ChangeReport } from "../change-report.js";
+import { changeEachJob } from "../each-job.js";
+import type { JobRequest } from "../job-flags.js";
+import { applyChange } from "../queue-flags.js";
+import type { Client } from "./client.js";
+import { call } from "./http.js";
+import { applyToServer, localClient as server } from "./local.js";
+import { ServerUnreachable } from "./server-address.js";
+
+export function kubernetesClient(options: { kubeconfig?: string; namespace?: string }): Client {
+  // A dry run needs no kubeconfig.
+  let connection: Promise<CallerAccess> | undefined;
+  const connect = (): Promise<CallerAccess> => (connection ??= connectAsCaller(options));
+
+  return {
+    async submit(job) {
+      const image = imageOf(job);
+      const schedulerName = job.pod.schedulerName ?? (await ifServed(call("GET /info")))?.schedulerNames[0];
+      return (await connect()).submit({ ...job, ...job.pod, image, schedulerName });
+    },
+    preview: (job) => server.preview(job.command.length > 0 ? job : { ...job, command: [imageOf(job)] }),
+    async cancel(ids) {
+      const cluster = await connect();
+      await changeEachJob(ids, "Cancelled", (id) => cluster.cancel(id));
+    },
+    async *log(id, logOptions) {
+      yield* (await connect()).logs(id, logOptions);
+    },
+
+    async apply(objects, manifests, { dryRun }) {
+      const values = objects.map(({ value }) => value);
+      const changes = await (await connect()).apply(values, { dryRun });
+      const rehearsed = dryRun ? await ifServed(applyToServer(manifests, { dryRun })) : undefined;
+      return { changes, warnings: [...manifests.warnings], preview: rehearsed?.preview ?? null };
+    },
+    async createQueue(queue, { dryRun }) {
+      if (dryRun) return server.createQueue(queue, { dryRun });
+      const cluster = await connect();
+      if ((await cluster.listQueues()).some(({ name }) => name === queue.name)) {
+        throw new HeadwayError(
+          "conflict",
+          `Queue ${queue.name} exists already. 'headway queue set' changes it.`,
+        );
+      }
+      await cluster.saveQueue(queue);
+      return reportOf(queue.name, "created");
+    },
+    async changeQueue(name, changeOf, { dryRun }) {
+      if (dryRun) return server.changeQueue(name, changeOf, { dryRun });
+      const cluster = await connect();
+      // These two exist even when no object stands for them.
+      const queues = [...(await cluster.listQueues()), { name: "default" }, { name: "root" }];
+      const current = queues.find((it) => it.name === name);
+      if (!current) throw new HeadwayError("not-found", `There is no queue ${name}.`);
+      await cluster.saveQueue(applyChange(current, changeOf(current)));
+      return reportOf(name, "configured");
+    },
+    async deleteQueue(name, { dryRun }) {
+      if (dryRun) return server.deleteQueue(name, { dryRun });
+      await (await connect()).deleteQueue(name);
+      return reportOf(name, "deleted");
+    },
+
+    close: async () => (await connection)?.close(),
+  };
+}
+
+function imageOf({ pod }: JobRequest): string {
+  if (pod.image !== undefined) return pod.image;
+  throw new HeadwayError("invalid", "A job on Kubernetes needs an image: add --image.");
+}
+
+/** A cluster takes changes whether or not its scheduler is in reach. */
+async function ifServed<T>(answer: Promise<T>): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (error instanceof ServerUnreachable) return undefined;
+    throw error;
+  }
+}
+
+function reportOf(name: string, action: string): ChangeReport {
+  return { changes: [{ kind: "Queue", name, action }], warnings: [], preview: null };
+}

@@ -1,0 +1,87 @@
+/** One machine: the server makes every change. */
+
+import type { QueueDefinition } from "../../backend/backend.js";
+import { HeadwayError } from "../../backend/errors.js";
+import type { Manifests } from "../../manifest/manifests.js";
+import type { SubmitRequest } from "../../server/api.js";
+import type { ChangeReport } from "../change-report.js";
+import { changeEachJob } from "../each-job.js";
+import type { JobRequest } from "../job-flags.js";
+import { awaitServer } from "../outcome.js";
+import { definitionsIn } from "../queue-list.js";
+import { currentDirectory, surroundings } from "../surroundings.js";
+import type { Client, LogOptions, Rehearsal } from "./client.js";
+import { call, openStream } from "./http.js";
+
+export const localClient: Client = {
+  submit: async (job) => (await call("POST /jobs", { body: { ...bodyOf(job), ...surroundings() } })).id,
+  preview: (job) => call("POST /jobs/preview", { body: { ...bodyOf(job), cwd: currentDirectory() } }),
+  cancel: (ids) => changeEachJob(ids, "Cancelled", (target) => call("POST /jobs/:id/cancel", { target })),
+  log: readLog,
+
+  async apply(objects, _, options) {
+    const { manifestsAmong } = await import("../../manifest/manifests.js");
+    return applyToServer(manifestsAmong(objects), options);
+  },
+  createQueue: (body, { dryRun }) => call("POST /queues", { query: { dryRun }, body }),
+  changeQueue: async (name, changeOf, { dryRun }) =>
+    call("PATCH /queues/:name", {
+      target: name,
+      query: { dryRun },
+      body: changeOf(await definitionOf(name)),
+    }),
+  deleteQueue: (name, { dryRun }) => call("DELETE /queues/:name", { target: name, query: { dryRun } }),
+
+  close: async () => {},
+};
+
+function bodyOf({ pod: _, ...job }: JobRequest): Omit<SubmitRequest, "cwd"> {
+  return job;
+}
+
+/** A followed log goes on, after a restart of the server, from the last byte that it gave. */
+async function* readLog(id: string, { follow, replica }: LogOptions): AsyncGenerator<Uint8Array> {
+  let given = 0;
+  for (;;) {
+    try {
+      let read = 0;
+      for await (const chunk of await openStream("GET /jobs/:id/log", {
+        target: id,
+        query: { replica, follow: follow || undefined },
+      })) {
+        yield chunk.subarray(given - read);
+        read += chunk.length;
+        given = Math.max(given, read);
+      }
+      return;
+    } catch (error) {
+      if (!follow) throw error;
+      await awaitServer(error);
+    }
+  }
+}
+
+async function definitionOf(name: string): Promise<QueueDefinition> {
+  if (name === "root") return (await call("GET /queues")).root ?? { name };
+  return (await call("GET /queues/:name", { target: name })).definition;
+}
+
+export async function applyToServer(manifests: Manifests, { dryRun }: Rehearsal): Promise<ChangeReport> {
+  const { queues, priorityClasses, warnings } = manifests;
+  const body = { queues: [...queues], priorityClasses: [...priorityClasses], warnings: [...warnings] };
+  try {
+    return await call("POST /apply", { query: { dryRun }, body });
+  } catch (error) {
+    if (error instanceof HeadwayError && error.kind === "invalid") await refuseBrokenTree(manifests);
+    throw error;
+  }
+}
+
+/** The server checks the tree, but only the client can name the lines at fault. */
+async function refuseBrokenTree({ queues, describeProblem }: Manifests): Promise<void> {
+  const { checkQueueTree } = await import("../../engine/index.js");
+  const present = definitionsIn(await call("GET /queues"));
+  const tree = new Map([...present, ...queues].map((queue) => [queue.name, queue]));
+  const problems = checkQueueTree([...tree.values()]);
+  if (problems.length > 0) throw new HeadwayError("invalid", problems.map(describeProblem).join("\n"));
+}

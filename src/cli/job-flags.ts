@@ -1,0 +1,106 @@
+/** A job as flags. */
+
+import type { Command } from "commander";
+import { HeadwayError } from "../backend/errors.js";
+import { MAX_NAME_LENGTH, MAX_REPLICAS, MAX_RETRIES } from "../backend/limits.js";
+import type { Resources } from "../engine/model.js";
+import { CPU, GPU, MEMORY } from "../engine/units.js";
+import { type ArrayRange, parseArrayRange } from "./array-range.js";
+import { addKubernetesOptions, ON_ONE_MACHINE } from "./client/pick.js";
+import {
+  amountFlag,
+  changeResources,
+  durationFlag,
+  flag,
+  integerFlag,
+  listFlag,
+  priorityFlag,
+  type ResourceChanges,
+  resourcesFlag,
+} from "./flags.js";
+
+/** What only Kubernetes takes. */
+interface PodOptions {
+  readonly image?: string;
+  readonly schedulerName?: string;
+}
+
+export interface JobOptions extends PodOptions {
+  readonly queue: string;
+  readonly priority?: number | string;
+  readonly name?: string;
+  readonly cpus?: number;
+  readonly memory?: number;
+  readonly gpus?: number;
+  readonly resource?: ResourceChanges;
+  readonly replicas: number;
+  readonly time?: number;
+  readonly retries: number;
+  readonly array?: ArrayRange;
+  readonly after?: string[];
+}
+
+export interface JobRequest
+  extends Pick<JobOptions, "queue" | "priority" | "name" | "replicas" | "retries" | "array" | "after"> {
+  readonly command: string[];
+  readonly resources: Resources;
+  readonly limit?: number;
+  readonly pod: PodOptions;
+}
+
+export function addJobOptions(command: Command): Command {
+  command
+    .optionsGroup("The job:")
+    .option("-q, --queue <name>", "the queue", "default")
+    .option("-p, --priority <n>", "a number, higher first, or a priority class (default: 1)", priorityFlag)
+    .option("--name <text>", "what to call the job (default: the program's name)", flag(parseName))
+    .option("--cpus <n>", "CPUs per replica (default: 1)", amountFlag(CPU))
+    .option("--memory <size>", "memory per replica, like 16Gi", amountFlag(MEMORY))
+    .option("--gpus <n>", "GPUs per replica", amountFlag(GPU))
+    .option("--resource <name=n>", "any other resource per replica", resourcesFlag)
+    .option("--replicas <n>", "how many copies start together", integerFlag(1, MAX_REPLICAS), 1)
+    .option(
+      "--time <limit>",
+      "stop it after this long, like 90m or 2h. Forecasts and backfill go by it",
+      durationFlag,
+    )
+    .option("--retries <n>", "how often to run it again if it fails", integerFlag(0, MAX_RETRIES), 0);
+  command
+    .optionsGroup(ON_ONE_MACHINE)
+    .option(
+      "--array <range>",
+      "one job per index, like 0-99, or 0-99%4 for 4 at a time",
+      flag(parseArrayRange),
+    )
+    .option("--after <id>", "start only after these jobs or arrays succeed", listFlag(String));
+  return addKubernetesOptions(command)
+    .option("--image <image>", "the container image")
+    .option("-n, --namespace <name>", "the namespace (default: the kubeconfig's)")
+    .option("--scheduler-name <name>", "the pods' scheduler (default: the server's)")
+    .optionsGroup("Options:");
+}
+
+function parseName(text: string): string {
+  if (text.length > 0 && text.length <= MAX_NAME_LENGTH) return text;
+  throw new HeadwayError("invalid", `A name has 1 to ${MAX_NAME_LENGTH} characters.`);
+}
+
+export function jobRequestOf(command: string[], options: JobOptions): JobRequest {
+  const { queue, priority, name, replicas, time: limit, array, after, retries } = options;
+  const { image, schedulerName } = options;
+  if (!command[0] && image === undefined) {
+    throw new HeadwayError(
+      "invalid",
+      "Name the command to run, as in: headway submit --gpus 1 -- python train.py",
+    );
+  }
+  const resources = resourcesOf(options);
+  const pod = { image, schedulerName };
+  return { command, queue, priority, name, resources, replicas, limit, array, after, retries, pod };
+}
+
+function resourcesOf({ cpus, memory, gpus, resource }: JobOptions): Resources {
+  const given = Object.entries({ [CPU]: cpus, [MEMORY]: memory, [GPU]: gpus });
+  const named = Object.fromEntries(given.flatMap(([name, it]) => (it === undefined ? [] : [[name, it]])));
+  return changeResources({ [CPU]: 1 }, { ...resource, ...named });
+}
