@@ -97,7 +97,7 @@ class Live {
   pass(isRefused = false) {
     const { cluster, engine } = this;
     for (const group of cluster.jobs.byId.values()) {
-      if (group.naming.kind === "Job" && !this.objects.has("job")) cluster.jobs.ownerIsGone(group);
+      for (const owner of group.owners) if (owner.isAwaited) cluster.jobs.ownerIsGone(owner);
     }
     cluster.flush(NOW);
     const members = engine.pass(NOW).starts.flatMap((start) => cluster.jobs.assume(start, NOW));

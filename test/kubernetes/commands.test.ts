@@ -7,7 +7,20 @@ import { afterEach, beforeAll, describe, expect, onTestFinished, test } from "vi
 import { type TestServer, until } from "../support/server.js";
 import { CRD_SETS, noControlPlane, QUEUES, TestCluster } from "./support/cluster.js";
 import { CHART_NAMESPACE } from "./support/control-plane.js";
-import { batchJob, GPU, gang, node, pod, priorityClass, queue } from "./support/objects.js";
+import {
+  batchJob,
+  GPU,
+  gang,
+  node,
+  ownedBy,
+  pathOfObject,
+  pod,
+  podGroup,
+  podsOf,
+  priorityClass,
+  queue,
+  volcanoJob,
+} from "./support/objects.js";
 
 const JOBS = "/apis/batch/v1/namespaces/default/jobs";
 
@@ -151,6 +164,35 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
       for (const name of ["job", "group", "plain"]) await server.untilState(`default/${name}`, "cancelled");
       expect((await cluster.pods())[0].metadata.name).toBe("kept");
       expect((await run("cancel job")).stderr).toContain("There is no job default/job");
+    });
+
+    test("a cancel of running and waiting jobs starts none of them", async () => {
+      await cluster.addQueue("lab", { strategy: "fifo" });
+      const sizes = { a: 4, b: 8, c: 1, d: 1, e: 1 };
+      const jobs = Object.entries(sizes).map(([name, gpus]) => batchJob(name, 1, { queue: "lab", gpus }));
+      await cluster.create(node("n1"), ...jobs);
+      await until(async () => (await cluster.pods()).length === 5);
+      await untilPodsBound("a", 1);
+      await ok("cancel a b c d e");
+      await until(async () => (await cluster.pods()).length === 1 && (await cluster.evicted()).length === 1);
+      await cluster.remove(...(await cluster.evicted()));
+      for (const name of "bcde") expect((await server.untilState(name, "cancelled")).startedAt).toBeNull();
+    });
+
+    test("wait gives a Volcano Job's own verdict, though its CRD came late, and cancel deletes such a Job", async () => {
+      await cluster.addCrd("batch.volcano.sh/v1alpha1", "Job");
+      const owner = await cluster.create(node("n1"), volcanoJob("mpi"));
+      const [group, metadata] = [`mpi-${owner.metadata.uid}`, ownedBy(owner)];
+      await cluster.create(podGroup(group, { minMember: 2, metadata }), podsOf(group, 2, { metadata }));
+      await cluster.setPhase("Succeeded", ...(await untilPodsBound("mpi", 2)));
+      const waited = run("wait mpi");
+      const path = pathOfObject(owner);
+      await cluster.plane.call("PATCH", `${path}/mpi`, { status: { state: { phase: "Failed" } } });
+      expect((await waited).code).toBe(1);
+
+      await cluster.create(volcanoJob("unwanted"));
+      await ok("cancel unwanted");
+      expect((await cluster.get(path)).items).toHaveLength(1);
     });
 
     test("logs asks the API server for the chosen replica's output", async () => {

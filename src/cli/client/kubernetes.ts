@@ -24,8 +24,10 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
     },
     preview: (job) => server.preview(job.command.length > 0 ? job : { ...job, command: [imageOf(job)] }),
     async cancel(ids) {
-      const cluster = await connect();
-      await changeEachJob(ids, "Cancelled", (id) => cluster.cancel(id));
+      const refusals = await (await connect()).cancel(ids);
+      await changeEachJob(ids, "Cancelled", async (id) => {
+        if (refusals.get(id)) throw refusals.get(id);
+      });
     },
     async *log(id, logOptions) {
       yield* (await connect()).logs(id, logOptions);

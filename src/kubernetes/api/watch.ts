@@ -2,12 +2,21 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../../backend/backend.js";
-import { KINDS, type Kind, keyOf, pathOf, VOLCANO_API } from "../objects/kinds.js";
+import {
+  isOperatorKind,
+  KINDS,
+  type Kind,
+  keyOf,
+  pathOf,
+  resourceOf,
+  VOLCANO_API,
+} from "../objects/kinds.js";
 import { type ApiClient, ApiError, hasStatus, type RawObject } from "./client.js";
 
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 const LOOK_FOR_CRD_MS = 3000;
+const LOOK_FOR_OPTIONAL_MS = 30_000;
 const WATCH_SECONDS = 300;
 
 /** Of these only the labels and annotations matter, and their specs are large. */
@@ -38,17 +47,24 @@ export class Watch {
 
   constructor(
     private readonly client: ApiClient,
-    private readonly kind: Kind,
+    readonly kind: Kind,
     private readonly watcher: Watcher,
     private readonly log: Log,
   ) {
     this.problem = `The ${KINDS[kind].plural} are not listed yet.`;
   }
 
-  /** Throws if the first list fails. After that it retries for ever. */
+  /** Throws if the first list fails, unless that is an operator's fault. After that it retries for ever. */
   async start(): Promise<void> {
-    await this.list(this.attempt.signal);
+    await this.list(this.attempt.signal).catch((error) => {
+      if (!isOperatorKind(this.kind)) throw error;
+    });
     void this.follow();
+  }
+
+  /** For a sign that its CRD has been installed. */
+  lookForCrd(): void {
+    if (this.crdMissing) this.attempt.abort();
   }
 
   /** Counts as behind until it has read everything afresh. */
@@ -81,7 +97,8 @@ export class Watch {
         await pause(retryMs * (0.5 + Math.random()), signal);
         retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
       }
-      if (this.crdMissing) await pause(LOOK_FOR_CRD_MS, signal);
+      const { optional } = resourceOf(this.kind);
+      if (this.crdMissing) await pause(optional ? LOOK_FOR_OPTIONAL_MS : LOOK_FOR_CRD_MS, signal);
     }
   }
 
@@ -105,14 +122,24 @@ export class Watch {
         for (const object of page.items ?? []) listed.add(this.set(object));
       }
     } catch (error) {
-      if (!hasStatus(error, 404) || KINDS[this.kind].apiVersion !== VOLCANO_API) throw error;
-      if (!this.crdMissing) this.log.warn(`There is no ${this.kind} CRD. Scheduling goes on without it.`);
+      this.allowAbsence(error);
     }
     signal.throwIfAborted();
     for (const key of this.known.keys()) if (!listed.has(key)) this.remove(key);
     this.crdMissing = version === undefined;
     this.version = version;
     this.setProblem(undefined);
+  }
+
+  private allowAbsence(error: unknown): void {
+    const { apiVersion, optional, plural } = resourceOf(this.kind);
+    if (optional && hasStatus(error, 404)) return;
+    const isDenied = optional && hasStatus(error, 403);
+    if (!isDenied && !(hasStatus(error, 404) && apiVersion === VOLCANO_API)) throw error;
+    const absence = isDenied
+      ? `The scheduler may not list ${plural} of ${apiVersion}`
+      : `There is no ${this.kind} CRD`;
+    if (!this.crdMissing) this.log.warn(`${absence}. Scheduling goes on without it.`);
   }
 
   private async watch(version: string, signal: AbortSignal): Promise<void> {

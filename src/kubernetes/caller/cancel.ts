@@ -1,31 +1,49 @@
 import { HeadwayError } from "../../backend/errors.js";
 import { type ApiClient, hasStatus } from "../api/client.js";
-import { type ApiResource, type Kind, pathOf } from "../objects/kinds.js";
-import { discover } from "./discovery.js";
-import { findJob } from "./find-job.js";
+import { type ApiResource, isOperatorKind, type Kind, pathOf } from "../objects/kinds.js";
+import { workloadKindOf } from "../objects/workload.js";
+import type { FoundJob } from "./find-job.js";
 
-/** Deletes the Job, or else the pods and their PodGroup. Other owners are more than a job, and are left alone. */
-export async function cancelJob(client: ApiClient, defaultNamespace: string, id: string): Promise<void> {
-  const { naming, pods, podGroup, hasEnded } = await findJob(client, defaultNamespace, id);
-  if (hasEnded) throw new HeadwayError("conflict", `Job ${id} has ended already.`);
-  const { namespace } = naming;
-  const owners = [...pods, ...(podGroup ? [podGroup] : [])].flatMap(({ owner }) => owner ?? []);
-  const other = owners.find(({ kind }) => kind !== "Job" && kind !== "Pod");
-  if (other) {
-    const message = `Job ${id} belongs to the ${other.kind} ${other.name}, which would make its pods again. Delete or scale that with kubectl.`;
-    throw new HeadwayError("unsupported", message);
-  }
+interface Deletion {
+  readonly resource: Kind | ApiResource;
+  readonly name: string;
+  readonly uid: string;
+}
 
-  const remove = async (resource: Kind | ApiResource, name: string, uid?: string): Promise<void> => {
+/** Deletes the job's owners, or else its pods and their PodGroup. */
+export async function cancelJob(client: ApiClient, job: FoundJob): Promise<void> {
+  if (job.hasEnded) throw new HeadwayError("conflict", `Job ${job.id} has ended already.`);
+  const { namespace } = job.naming;
+  for (const { resource, name, uid } of deletionsOf(job)) {
     const body = { propagationPolicy: "Background", preconditions: { uid } };
     await client.request("DELETE", pathOf(resource, { namespace, name }), { body }).catch((error) => {
       if (!hasStatus(error, 404, 409)) throw error;
     });
-  };
-  if (naming.kind === "Job" && owners.length === 0) await remove("Job", naming.name);
-  for (const { apiVersion = "v1", kind, name, uid } of new Map(owners.map((it) => [it.uid, it])).values()) {
-    await remove(await discover(client, apiVersion, kind), name, uid);
   }
-  for (const { name, uid, owner } of pods) if (!owner) await remove("Pod", name, uid);
-  if (podGroup) await remove("PodGroup", podGroup.name, podGroup.uid);
+}
+
+/** An owner that serves is more than a job, and is left alone. */
+function deletionsOf({ id, pods, podGroup, workloads }: FoundJob): Deletion[] {
+  const references = [...(podGroup ? [podGroup] : []), ...pods].flatMap(({ owner }) => owner ?? []);
+  const operatorJob = references.flatMap((owner) => {
+    const resource = workloadKindOf(owner);
+    return resource && isOperatorKind(resource) ? { ...owner, resource } : [];
+  });
+  if (operatorJob.length > 0) return unique(operatorJob);
+
+  const owners = references.map(({ kind, name, uid }): Deletion => {
+    if (kind === "Job" || kind === "Pod") return { resource: kind, name, uid };
+    const message = `Job ${id} belongs to the ${kind} ${name}, which would make its pods again. Delete or scale that with kubectl.`;
+    throw new HeadwayError("unsupported", message);
+  });
+  return unique([
+    ...workloads.map(({ kind, name, uid }) => ({ resource: kind, name, uid })),
+    ...owners,
+    ...pods.filter(({ owner }) => !owner).map(({ name, uid }) => ({ resource: "Pod" as const, name, uid })),
+    ...(podGroup && !podGroup.owner ? [{ ...podGroup, resource: "PodGroup" as const }] : []),
+  ]);
+}
+
+function unique(deletions: readonly Deletion[]): Deletion[] {
+  return [...new Map(deletions.map((deletion) => [deletion.uid, deletion])).values()];
 }

@@ -6,7 +6,9 @@ import { checkChange, checkDeletion, checkIsEmpty, QueueEditor } from "../api/qu
 import type { ImageSubmission } from "../objects/submission.js";
 import { type Applied, applyObjects } from "./apply.js";
 import { cancelJob } from "./cancel.js";
+import { JobFinder } from "./find-job.js";
 import { type LogOptions, readLog } from "./logs.js";
+import { changeJobs, type Refusals } from "./several-jobs.js";
 import { submitJob } from "./submit.js";
 
 /** Methods throw `HeadwayError`. An id is "namespace/name", or a name in the caller's namespace. */
@@ -18,7 +20,7 @@ export interface CallerAccess {
   listQueues(): Promise<QueueDefinition[]>;
   saveQueue(queue: QueueDefinition): Promise<void>;
   deleteQueue(name: string): Promise<void>;
-  cancel(id: string): Promise<void>;
+  cancel(ids: readonly string[]): Promise<Refusals>;
   logs(id: string, options: LogOptions): AsyncIterable<Uint8Array>;
   close(): Promise<void>;
 }
@@ -30,6 +32,7 @@ export async function connectAsCaller(options: {
   const client = await ApiClient.connect(options.kubeconfig);
   const namespace = options.namespace ?? client.namespace ?? "default";
   const queues = new QueueEditor(client);
+  const finder = (): JobFinder => new JobFinder(client, namespace);
   return {
     submit: (submission) => submitJob(client, namespace, submission),
     apply: (objects, { dryRun = false } = {}) => applyObjects(client, namespace, objects, dryRun),
@@ -43,7 +46,7 @@ export async function connectAsCaller(options: {
       checkIsEmpty(name, await queues.countJobs(name));
       await queues.delete(name);
     },
-    cancel: (id) => cancelJob(client, namespace, id),
+    cancel: (ids) => changeJobs(finder(), ids, "back", (job) => cancelJob(client, job)),
     logs: (id, logOptions) => readLog(client, namespace, id, logOptions),
     close: () => client.close(),
   };

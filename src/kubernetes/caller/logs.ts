@@ -3,7 +3,7 @@ import { HeadwayError } from "../../backend/errors.js";
 import type { ApiClient } from "../api/client.js";
 import { pathOf } from "../objects/kinds.js";
 import type { Pod } from "../objects/pod.js";
-import { findJob } from "./find-job.js";
+import { JobFinder } from "./find-job.js";
 
 const POLL_MS = 2000;
 const REST_FACTOR = 10;
@@ -27,7 +27,7 @@ export async function* readLog(
 ): AsyncGenerator<Uint8Array> {
   for (;;) {
     const askedAt = performance.now();
-    const { pods, hasEnded } = await findJob(client, namespace, id);
+    const { pods, hasEnded } = await new JobFinder(client, namespace).find(id);
     const replicas = latestOfEachReplica(pods);
     const pod = replicas[replica];
     const hasStarted = (candidate: Pod): boolean => candidate.running || candidate.outcome !== undefined;

@@ -12,10 +12,10 @@ import { type PodGroup, readPodGroup } from "../objects/pod-group.js";
 import { type Queue, readQueue } from "../objects/queue.js";
 import { readLabels } from "../objects/schema.js";
 import { readClaim, readVolume } from "../objects/volumes.js";
-import { readWorkload, type Workload, workloadKindOf } from "../objects/workload.js";
+import { readWorkload, type Workload } from "../objects/workload.js";
 import type { Group } from "./group.js";
 import { type JobListener, Jobs } from "./jobs.js";
-import { groupOfOwner, groupOfPodGroup } from "./naming.js";
+import { groupOfPodGroup, groupOfWorkload } from "./naming.js";
 import { NodePools } from "./node-pools.js";
 import { Pods } from "./pods.js";
 import { Policies } from "./policies.js";
@@ -38,7 +38,6 @@ export class Cluster {
   private readonly translator: TaskTranslator;
   private readonly pods: Pods;
   private readonly podGroups = new Map<string, Group>();
-  private readonly workloads = new Map<string, Workload>();
   private readonly reported = new Map<string, string>();
 
   constructor(private readonly options: ClusterOptions) {
@@ -52,7 +51,6 @@ export class Cluster {
       jobs: this.jobs,
       translator: this.translator,
       isOurs: (pod) => this.isOurs(pod),
-      ownerOf: (pod) => this.ownerOf(pod),
     });
   }
 
@@ -144,43 +142,34 @@ export class Cluster {
     if (!podGroup) return;
     const group = this.jobs.obtain(groupOfPodGroup(podGroup), podGroup, now);
     const before = group.podGroup;
-    if (group.naming.kind === "PodGroup") group.submittedAt = podGroup.createdAt ?? group.submittedAt;
+    this.jobs.owners.linkReference(group, podGroup.owner);
     // Controllers make the pods only once the group is admitted.
     if (before && before.status.phase !== "Inqueue" && podGroup.status.phase === "Inqueue")
       group.lacksPodsSince = now;
     group.podGroup = podGroup;
+    group.lastPodGroup = podGroup;
     this.podGroups.set(key, group);
-    this.jobs.touch(group, { everyPod: before?.preemptible !== podGroup.preemptible });
+    this.jobs.touch(group);
   }
 
   private setWorkload(key: string, workload: Workload | undefined): void {
     const now = this.options.now();
-    const old = this.workloads.get(key);
-    const orphaned = old && old.uid !== workload?.uid && this.jobs.find(groupOfOwner(old.namespace, old));
-    if (orphaned) {
-      orphaned.workloadGone = true;
-      this.jobs.release(orphaned, now);
+    const { jobs } = this;
+    for (const owner of jobs.owners.set(key, workload)) {
+      const makesGroup = !owner.gone && workload?.batch?.schedulerName && this.isOurs(workload.batch);
+      if (makesGroup && owner.groups.size === 0) {
+        jobs.owners.link(jobs.obtain(groupOfWorkload(workload), workload, now), owner);
+      }
+      for (const group of [...owner.groups]) {
+        if (owner.gone) jobs.release(group, now);
+        else jobs.touch(group);
+      }
     }
-    if (!replace(this.workloads, key, workload) || !workload) return;
-    const naming = groupOfOwner(workload.namespace, workload);
-    const { batch } = workload;
-    const makesGroup = batch && !batch.groupName && this.isOurs(batch);
-    const group = makesGroup ? this.jobs.obtain(naming, workload, now) : this.jobs.find(naming);
-    if (!group) return;
-    if (batch) group.submittedAt = workload.createdAt ?? group.submittedAt;
-    this.jobs.touch(group, { everyPod: group.workload?.preemptible !== workload.preemptible });
-    group.workload = workload;
-    group.workloadGone = false;
   }
 
   /** Only a hand-written object can lack a scheduler name. If it joins a PodGroup, it is meant for us. */
-  private isOurs({ schedulerName, groupName }: Pick<Pod, "schedulerName" | "groupName">): boolean {
+  private isOurs({ schedulerName, groupName }: Partial<Pick<Pod, "schedulerName" | "groupName">>): boolean {
     return schedulerName ? this.options.schedulerNames.includes(schedulerName) : groupName !== undefined;
-  }
-
-  private ownerOf({ owner, namespace }: Pod): Workload | undefined {
-    const workload = owner && this.workloads.get(`${workloadKindOf(owner)} ${namespace}/${owner.name}`);
-    return workload?.uid === owner?.uid ? workload : undefined;
   }
 }
 

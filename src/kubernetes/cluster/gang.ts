@@ -1,7 +1,7 @@
 /** Decides which of a group's pods the engine hears of, how many must start together, and whether it is in line. */
 
 import type { JobSpec, Reason } from "../../engine/index.js";
-import { workloadKindOf } from "../objects/workload.js";
+import { resourceOf } from "../objects/kinds.js";
 import type { Group, Member } from "./group.js";
 import { unsupported } from "./task-translator.js";
 
@@ -31,7 +31,7 @@ export function formGang(group: Group, now: number): Gang | undefined {
     return isPaused ? { members, ...minimum, ineligible: whyPaused(group) } : undefined;
   }
   const members = [...leaving, ...placed, ...waiting];
-  const groupObstacle = obstacleOf(group);
+  const groupObstacle = waiting.length > 0 || group.podGroup ? obstacleOf(group) : undefined;
   if (groupObstacle) return { members, ...minimum, ineligible: groupObstacle };
   if (awaitsOwner(group)) return { members, minTasks: members.length + 1 };
 
@@ -51,10 +51,7 @@ export function formGang(group: Group, now: number): Gang | undefined {
 
 /** Pods and their owner come by different watches. Until the owner is here, the gang's size is unknown. */
 export function awaitsOwner(group: Group): boolean {
-  if (group.podGroup || group.workload || group.workloadGone || group.naming.kind === "PodGroup")
-    return false;
-  const owner = group.firstPod?.owner;
-  return owner !== undefined && workloadKindOf(owner) !== undefined;
+  return !group.podGroup && group.owners.some((owner) => owner.isAwaited);
 }
 
 function byImportance({ pod: a }: Member, { pod: b }: Member): number {
@@ -116,17 +113,22 @@ function expectsPods(group: Group, all: readonly Member[]): boolean {
 }
 
 function whyPaused({ workload }: Group): Reason {
-  if (workload?.batch?.suspended) return { code: "Held", message: "Its Job is suspended." };
+  if (workload?.batch?.suspended) {
+    return { code: "Held", message: `Its ${resourceOf(workload.kind).kind} is suspended.` };
+  }
   const message = "Its pods have ended, and it is out of line until its controller makes new ones.";
   return { code: "GangIncomplete", message };
 }
 
-function obstacleOf({ podGroup, naming }: Group): Reason | undefined {
+function obstacleOf({ podGroup, naming, owners }: Group): Reason | undefined {
+  if (owners.length > 0 && owners.every((owner) => owner.isDeleted)) {
+    return { code: "Held", message: "Its owner has been deleted, and its pods are about to be." };
+  }
   if (podGroup?.unsupported) return unsupported(`PodGroup ${podGroup.name}`, podGroup.unsupported);
-  if (podGroup || naming.kind !== "PodGroup") return undefined;
+  if (podGroup || !naming.needsPodGroup) return undefined;
   return {
     code: "GangIncomplete",
-    message: `Its pods name the PodGroup ${naming.name}, which does not exist.`,
+    message: `Its pods name the PodGroup ${naming.podGroup}, which does not exist.`,
   };
 }
 

@@ -2,10 +2,12 @@
 
 import type { JobEvent, JobState } from "../../backend/backend.js";
 import type { JobSpec, Reason, Resources, TaskSpec } from "../../engine/index.js";
-import type { Outcome, Pod } from "../objects/pod.js";
+import type { Outcome } from "../objects/outcome.js";
+import type { Pod } from "../objects/pod.js";
 import type { PodGroup } from "../objects/pod-group.js";
 import type { Workload } from "../objects/workload.js";
 import type { GroupName } from "./naming.js";
+import type { KnownOwner } from "./owners.js";
 
 const MAX_HISTORY = 50;
 const NO_PODS_YET = { request: {}, replicas: 1 };
@@ -62,17 +64,19 @@ export class Group {
   /** By pod uid. */
   readonly members = new Map<string, Member>();
   podGroup: PodGroup | undefined = undefined;
-  /** The owner of its pods. It is kept after the owner's deletion, for as long as they last. */
-  workload: Workload | undefined = undefined;
-  /** The owner is known not to exist. Until it is either seen or gone, the size of the gang is unknown. */
-  workloadGone = false;
+  /** The last PodGroup that it had. Controllers delete it at the end of a job, and for a restart. */
+  lastPodGroup: PodGroup | undefined = undefined;
+  /** Of its pods and its PodGroup. The first speaks for the job. */
+  owners: readonly KnownOwner[] = [];
   /** Pods of other schedulers that name its PodGroup. */
   strangers = 0;
 
   /** What the engine was last told. Undefined while the engine does not have it. */
   spec: JobSpec | undefined = undefined;
   /** The last spec that there was, without its tasks. */
-  summary: Pick<JobSpec, "queue" | "priority" | "limit"> = { queue: "default", priority: 0 };
+  summary: Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt"> = { queue: "default", priority: 0 };
+  /** Whether its PodGroup and its owner let it be evicted, as its pods were last translated. */
+  preemptible = true;
   lacksPodsSince: number | undefined = undefined;
   /** Its whole gang has been bound, so that a missing pod is one that it lost. Undefined before the first look. */
   wasWhole: boolean | undefined = undefined;
@@ -82,7 +86,9 @@ export class Group {
   state: JobState | undefined = undefined;
   startedAt: number | undefined = undefined;
   finishedAt: number | undefined = undefined;
-  exitCode: number | undefined = undefined;
+  outcome: Outcome | undefined = undefined;
+  /** How a pod of its last run failed. It outlasts the pod. */
+  failure: Outcome | undefined = undefined;
   /** Outlasts its pods. */
   size: { readonly request: Resources; readonly replicas: number } = NO_PODS_YET;
   preemptedBy: string | undefined = undefined;
@@ -90,15 +96,19 @@ export class Group {
   history: readonly JobEvent[] = [];
 
   constructor(
-    readonly id: string,
-    readonly naming: GroupName,
+    public id: string,
+    public naming: GroupName,
     public submittedAt: number,
     /** Breaks ties in `submittedAt`, which has whole seconds only. */
     readonly firstVersion: number,
   ) {}
 
+  get workload(): Workload | undefined {
+    return this.owners[0]?.workload;
+  }
+
   get minMember(): number {
-    return this.podGroup?.minMember ?? this.workload?.minMember ?? 1;
+    return this.lastPodGroup?.minMember ?? this.workload?.minMember ?? 1;
   }
 
   /** A PodGroup whose pods all belong to another scheduler is that scheduler's to manage. */
@@ -108,8 +118,7 @@ export class Group {
 
   /** Something exists that will make, or name, its pods. */
   get hasLiveSource(): boolean {
-    if (this.podGroup) return true;
-    return this.naming.kind === "Job" && this.workload !== undefined && !this.workloadGone;
+    return this.podGroup !== undefined || this.owners.some(({ workload, gone }) => workload?.batch && !gone);
   }
 
   get firstPod(): Pod | undefined {
@@ -135,20 +144,10 @@ export class Group {
     return this.wasWhole === false && this.bound > 0;
   }
 
-  /** How it ended. A Job says so itself, since it may yet replace its pods. */
-  get outcome(): Outcome | undefined {
-    const batch = this.naming.kind === "Job" && !this.workloadGone ? this.workload?.batch : undefined;
-    if (this.count(({ pod }) => !pod.outcome && (!pod.deleting || pod.node !== undefined)) > 0)
-      return undefined;
-    // A pod that is deleted while it runs ends as failed, which says nothing about its work.
-    const ends = [...this.members.values()].flatMap(({ pod }) => (pod.deleting ? [] : (pod.outcome ?? [])));
-    const at = ends.reduce((latest, end) => Math.max(latest, end.at ?? 0), 0) || undefined;
-    const failure = ends.find(({ state }) => state !== "succeeded");
-    const success: Outcome = { state: "succeeded", exitCode: 0, at };
-    if (batch?.outcome?.state === "failed") return { ...batch.outcome, ...failure, at: batch.outcome.at };
-    if (batch) return batch.outcome ?? (this.succeeded >= batch.completions ? success : undefined);
-    if (ends.length === 0) return this.podGroup?.status.phase === "Completed" ? success : undefined;
-    return failure && this.succeeded < this.minMember ? { ...failure, at } : success;
+  /** It stands in line from the making of the object that it is known by, however often its parts are made anew. */
+  takePlaceOfSource(): void {
+    const source = this.naming.kind === "PodGroup" ? this.podGroup : this.workload?.batch && this.workload;
+    if (source?.createdAt !== undefined) this.submittedAt = source.createdAt;
   }
 
   record(at: number, kind: string, message: string): void {

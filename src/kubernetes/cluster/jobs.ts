@@ -2,12 +2,14 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Engine, JobSpec, Start } from "../../engine/index.js";
+import { isOperatorKind } from "../objects/kinds.js";
 import type { Identity } from "../objects/schema.js";
-import { awaitsOwner, formGang, WAIT_FOR_PODS_SECONDS } from "./gang.js";
+import { formGang, WAIT_FOR_PODS_SECONDS } from "./gang.js";
 import { bySubmission, Group, type Member } from "./group.js";
 import { type GroupName, jobIds } from "./naming.js";
+import { type KnownOwner, Owners } from "./owners.js";
 import type { Policies } from "./policies.js";
-import { hasEnded, updateProgress } from "./progress.js";
+import { updateProgress } from "./progress.js";
 import type { TaskTranslator } from "./task-translator.js";
 
 export interface JobListener {
@@ -15,14 +17,15 @@ export interface JobListener {
   changed(group: Group): void;
   /** The cluster has no trace of it any more. */
   dropped(group: Group): void;
-  /** Its pods name an owner that has not been seen. See `Jobs.ownerIsGone`. */
-  awaitsOwner(group: Group): void;
+  /** It names an owner that has not been seen. See `Jobs.ownerIsGone`. */
+  awaitsOwner(group: Group, owner: KnownOwner): void;
 }
 
 export class Jobs {
   /** By id, in the order in which they were first seen. */
   readonly byId = new Map<string, Group>();
   readonly boundInPart = new Set<Group>();
+  readonly owners = new Owners();
   private readonly byPodGroup = new Map<string, Group>();
   private readonly changed = new Set<Group>();
   /** When a group must be looked at again, though nothing happens to it. */
@@ -37,7 +40,7 @@ export class Jobs {
     private readonly watchingSince: number,
   ) {}
 
-  find({ namespace, podGroup }: GroupName): Group | undefined {
+  find({ namespace, podGroup }: Pick<GroupName, "namespace" | "podGroup">): Group | undefined {
     return this.byPodGroup.get(`${namespace}/${podGroup}`);
   }
 
@@ -45,12 +48,11 @@ export class Jobs {
   obtain(naming: GroupName, first: Identity, now: number): Group {
     let group = this.find(naming);
     if (!group) {
-      const [plain, qualified] = jobIds(naming);
-      const id = [plain, qualified].find((candidate) => !this.byId.has(candidate));
-      const version = Number(first.version) || 0;
-      group = new Group(id ?? `${plain}:${naming.podGroup}`, naming, first.createdAt ?? now, version);
+      group = new Group(this.freeId(naming), naming, first.createdAt ?? now, Number(first.version) || 0);
       this.byId.set(group.id, group);
       this.byPodGroup.set(`${naming.namespace}/${naming.podGroup}`, group);
+    } else if (group.naming.kind === "PodGroup" && isOperatorKind(naming.kind)) {
+      this.rename(group, naming);
     }
     this.changed.add(group);
     return group;
@@ -73,9 +75,9 @@ export class Jobs {
     if (group.members.size === 0 && group.strangers === 0 && !group.hasLiveSource) this.sync(group, now);
   }
 
-  ownerIsGone(group: Group): void {
-    group.workloadGone = true;
-    this.touch(group);
+  ownerIsGone(owner: KnownOwner): void {
+    owner.gone = true;
+    for (const group of owner.groups) this.touch(group);
   }
 
   /** Notes where the engine put a job's pods. */
@@ -102,6 +104,7 @@ export class Jobs {
   /** Tells the engine of all changes. Returns when to be called again even if there are none. */
   flush(now: number): number | undefined {
     for (const [group, at] of this.alarms) if (at <= now) this.touch(group, { everyPod: true });
+    for (const group of this.changed) group.takePlaceOfSource();
     // The engine breaks ties by first sight, but a list comes in the order of names.
     for (const group of [...this.changed].sort(bySubmission)) this.sync(group, now);
     let wakeAt: number | undefined;
@@ -109,38 +112,52 @@ export class Jobs {
     return wakeAt;
   }
 
+  private freeId(naming: GroupName): string {
+    const ids = jobIds(naming);
+    return ids.find((id) => !this.byId.has(id)) ?? `${ids[0]}:${naming.podGroup}`;
+  }
+
+  /** For pods that came before their PodGroup, where only that tells whose they are. */
+  private rename(group: Group, naming: GroupName): void {
+    this.engine.removeJob(group.id);
+    this.byId.delete(group.id);
+    group.spec = undefined;
+    group.naming = naming;
+    group.id = this.freeId(naming);
+    this.byId.set(group.id, group);
+  }
+
   private sync(group: Group, now: number): void {
     this.changed.delete(group);
     this.alarms.delete(group);
     const { state, summary, spec: oldSpec } = group;
-    const spec = group.isOurs ? this.describe(group, now) : undefined;
     const isKnown = group.isOurs || state !== undefined;
+    if (group.isOurs) this.translate(group, now);
     const progressed = isKnown && updateProgress(group, now);
+    const spec = group.isOurs ? this.describe(group, now, state === undefined) : undefined;
 
     if (spec && !isDeepStrictEqual(spec, oldSpec)) this.engine.setJob(spec);
-    else if (!spec && oldSpec && group.outcome) this.engine.finishJob(group.id, now);
-    else if (!spec && oldSpec) this.engine.removeJob(group.id);
-    else if (state === undefined && hasEnded(group.state)) this.learnFrom(group);
+    else if (!spec && oldSpec?.tasks.length && group.outcome?.state !== "cancelled" && group.outcome) {
+      this.engine.finishJob(group.id, now);
+    } else if (!spec) {
+      if (oldSpec) this.engine.removeJob(group.id);
+      if (progressed && group.outcome) this.learnFrom(group);
+    }
     group.spec = spec;
     if (group.isBoundInPart) this.boundInPart.add(group);
     else this.boundInPart.delete(group);
 
     if (isKnown && (progressed || !isDeepStrictEqual(summary, group.summary))) this.listener.changed(group);
-    if (awaitsOwner(group)) this.listener.awaitsOwner(group);
+    for (const owner of group.owners) if (owner.isAwaited) this.listener.awaitsOwner(group, owner);
     if (group.members.size > 0 || group.strangers > 0 || group.hasLiveSource) return;
     this.byId.delete(group.id);
     this.byPodGroup.delete(`${group.naming.namespace}/${group.naming.podGroup}`);
+    this.owners.unlink(group);
     if (isKnown) this.listener.dropped(group);
   }
 
-  private describe(group: Group, now: number): JobSpec | undefined {
-    const { mayPreempt, ...summary } = this.policies.settingsOf(group);
-    if (summary.queue !== group.summary.queue)
-      for (const member of group.members.values()) member.stale = true;
-    group.summary = summary;
-    this.translateMembers(group, now);
-
-    if (group.state === undefined) group.lacksPodsSince = Math.max(group.submittedAt, this.watchingSince);
+  private describe(group: Group, now: number, isNew: boolean): JobSpec | undefined {
+    if (isNew) group.lacksPodsSince = Math.max(group.submittedAt, this.watchingSince);
     const gang = formGang(group, now);
     group.lacksPodsSince = gang?.lacksPods ? Math.min(group.lacksPodsSince ?? now, now) : undefined;
     if (!gang) return undefined;
@@ -151,8 +168,7 @@ export class Jobs {
       id: group.id,
       user: group.naming.namespace,
       submittedAt: group.submittedAt,
-      ...summary,
-      mayPreempt,
+      ...group.summary,
       tasks: gang.members.flatMap(({ task }) => task ?? []),
       minTasks: gang.minTasks,
       minTasksByRole: gang.minTasksByRole,
@@ -160,11 +176,15 @@ export class Jobs {
     };
   }
 
-  private translateMembers(group: Group, now: number): void {
-    const surroundings = {
-      queueNodeTests: this.policies.nodeTestsOf(group.summary.queue),
-      preemptible: group.podGroup?.preemptible !== false && group.workload?.preemptible !== false,
-    };
+  private translate(group: Group, now: number): void {
+    const summary = this.policies.settingsOf(group);
+    const preemptible = group.podGroup?.preemptible !== false && group.workload?.preemptible !== false;
+    if (summary.queue !== group.summary.queue || preemptible !== group.preemptible) {
+      for (const member of group.members.values()) member.stale = true;
+    }
+    group.summary = summary;
+    group.preemptible = preemptible;
+    const surroundings = { queueNodeTests: this.policies.nodeTestsOf(summary.queue), preemptible };
     for (const member of group.members.values()) {
       const { pod, refusal } = member;
       const sitsOut = refusal !== undefined && refusal.until > now && member.isWaiting;
@@ -186,7 +206,7 @@ export class Jobs {
     this.alarms.set(group, Math.min(at, this.alarms.get(group) ?? at));
   }
 
-  /** Jobs that ended before this process began still tell forecasts how long such jobs take. */
+  /** Jobs whose end the engine did not see still tell forecasts how long such jobs take. */
   private learnFrom(group: Group): void {
     const { startedAt, firstPod, outcome } = group;
     if (startedAt === undefined || outcome?.at === undefined || outcome.at <= startedAt || !firstPod) return;

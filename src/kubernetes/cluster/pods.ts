@@ -3,7 +3,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Engine, ForeignTaskSpec } from "../../engine/index.js";
 import type { Pod } from "../objects/pod.js";
-import type { Workload } from "../objects/workload.js";
 import { type Group, Member } from "./group.js";
 import type { Jobs } from "./jobs.js";
 import { groupOfPod } from "./naming.js";
@@ -25,7 +24,6 @@ export interface PodsContext {
   readonly jobs: Jobs;
   readonly translator: TaskTranslator;
   readonly isOurs: (pod: Pod) => boolean;
-  readonly ownerOf: (pod: Pod) => Workload | undefined;
 }
 
 export class Pods {
@@ -74,13 +72,13 @@ export class Pods {
   }
 
   private add(key: string, pod: Pod, now: number): Entry {
-    const { jobs, isOurs, ownerOf } = this.context;
+    const { jobs, isOurs } = this.context;
     let entry: Entry;
     if (isOurs(pod)) {
       const group = jobs.obtain(groupOfPod(pod), pod, now);
       entry = new Member(pod, group, now);
       group.members.set(pod.uid, entry);
-      group.workload ??= ownerOf(pod);
+      jobs.owners.linkReference(group, pod.owner);
     } else {
       const group = pod.groupName ? jobs.obtain(groupOfPod(pod), pod, now) : undefined;
       entry = new Stranger(pod, group);

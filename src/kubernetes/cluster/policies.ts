@@ -45,7 +45,7 @@ export class Policies {
 
   /** A PodGroup speaks for its job. Without one, the first pod does, or the template that will make it. */
   settingsOf(group: Group): Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt"> {
-    const { podGroup, workload, firstPod } = group;
+    const { lastPodGroup: podGroup, workload, firstPod } = group;
     const source = podGroup ?? firstPod ?? workload?.batch;
     const className = source?.priorityClass;
     const priorityClass = className === undefined ? this.defaultClass() : this.classes.get(className);
@@ -54,9 +54,8 @@ export class Policies {
     const ofGroup = priorityClass?.value ?? (className === undefined ? 0 : admitted);
     const podLimits = [...group.members.values()].map(({ pod }) => pod.limit ?? Infinity);
     const longestPod = podLimits.reduce((longest, limit) => Math.max(longest, limit), 0);
-    const lostItsPodGroup = !podGroup && group.naming.kind === "PodGroup";
     return {
-      queue: source?.queue ?? (lostItsPodGroup ? group.summary.queue : "default"),
+      queue: source?.queue ?? workload?.batch?.queue ?? "default",
       priority: (podGroup ? ofGroup : (admitted ?? ofGroup)) ?? this.defaultClass()?.value ?? 0,
       limit: shortestLimit(
         podGroup?.limit,

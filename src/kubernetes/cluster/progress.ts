@@ -2,6 +2,7 @@
 
 import type { JobState } from "../../backend/backend.js";
 import type { Group } from "./group.js";
+import { failureAmongPods, judge } from "./outcome.js";
 
 export function hasEnded(state: JobState | undefined): boolean {
   return state !== undefined && state !== "pending" && state !== "running";
@@ -25,13 +26,12 @@ export function updateProgress(group: Group, now: number): boolean {
     group.size = { request: group.firstPod?.needs.request ?? {}, replicas };
   }
 
-  const outcome = group.outcome;
-  const isLeaving = group.state === "running" && group.count(({ pod }) => pod.deleting && !pod.outcome) > 0;
-  const isGone = !group.isOurs;
-  const ongoing = group.wasWhole || isLeaving ? "running" : "pending";
-  const state =
-    isGone && hasEnded(group.state) ? group.state : (outcome?.state ?? (isGone ? "cancelled" : ongoing));
-  if (state === group.state || state === undefined) return false;
+  // A pod that is made after a failure begins a new try.
+  group.failure = failureAmongPods(group) ?? (active > 0 && !group.wasWhole ? undefined : group.failure);
+  const outcome = judge(group);
+  group.outcome = outcome;
+  const state = outcome?.state ?? (group.wasWhole || isWindingDown(group, active) ? "running" : "pending");
+  if (state === group.state) return false;
 
   if (group.state === undefined)
     group.record(group.submittedAt, "submitted", `Joined queue ${group.summary.queue}.`);
@@ -43,12 +43,22 @@ export function updateProgress(group: Group, now: number): boolean {
     group.record(group.startedAt, "started", `Started with ${bound} pod${bound === 1 ? "" : "s"}.`);
   } else {
     group.startedAt ??= earliestStart(group, false);
-    group.record(outcome?.at ?? now, state, state === "cancelled" ? "It was deleted." : "It has ended.");
+    group.record(outcome?.at ?? now, state, outcome?.note ?? "It has ended.");
   }
   group.finishedAt = hasEnded(state) ? (outcome?.at ?? now) : undefined;
-  group.exitCode = outcome?.exitCode;
   group.state = state;
   return true;
+}
+
+/** Its pods are on their way out, or have succeeded and its owner has yet to say what comes next. */
+function isWindingDown(group: Group, active: number): boolean {
+  if (group.state !== "running") return false;
+  if (group.count(({ pod }) => pod.deleting && !pod.outcome) > 0) return true;
+  return (
+    active === 0 &&
+    group.members.size > 0 &&
+    group.count(({ pod }) => pod.outcome?.state !== "succeeded") === 0
+  );
 }
 
 function earliestStart(group: Group, activeOnly: boolean): number | undefined {

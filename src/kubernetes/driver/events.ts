@@ -2,7 +2,7 @@
 
 import type { Log } from "../../backend/backend.js";
 import type { ApiClient } from "../api/client.js";
-import { KINDS, type Kind, pathOf } from "../objects/kinds.js";
+import { type Kind, pathOf, resourceOf } from "../objects/kinds.js";
 import { Backlog } from "./backlog.js";
 
 const EVENTS = { apiVersion: "v1", plural: "events" };
@@ -45,9 +45,10 @@ export class Events {
   record(kind: Kind, { namespace, name, uid }: Subject, reason: EventReason, message: string): void {
     if (!NEVER_DROPPED.includes(reason) && !this.isAllowed(reason)) return;
     const now = new Date().toISOString();
+    const resource = resourceOf(kind);
     const body = {
       metadata: { generateName: `${name.slice(0, 40).replace(/[^a-z0-9]+$/, "")}-` },
-      involvedObject: { apiVersion: KINDS[kind].apiVersion, kind, namespace, name, uid },
+      involvedObject: { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name, uid },
       type: TYPES[reason],
       reason,
       message: message.slice(0, MAX_MESSAGE_LENGTH),

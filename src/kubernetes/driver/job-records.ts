@@ -47,11 +47,17 @@ export class JobRecords {
     return { jobs: matching.slice(offset, offset + limit).map(recordOf), total: matching.length };
   }
 
+  /** A job also answers to the names of its PodGroup and of its pods' owners. */
   private groupOf(id: string): Group | undefined {
-    if (id.includes("/"))
-      return [this.live.get(id), this.deleted.get(id)].find((group) => group && isShown(group));
-    const named = this.all().filter((group) => group.naming.name === id);
-    return named.length === 1 ? named[0] : undefined;
+    const exact = [this.live.get(id), this.deleted.get(id)].find((group) => group && isShown(group));
+    if (exact) return exact;
+    const [name, namespace] = id.split("/", 2).reverse();
+    const near = this.all().filter(({ naming }) => namespace === undefined || naming.namespace === namespace);
+    const named = near.filter(({ naming }) => naming.name === name);
+    const isAlias = ({ naming, owners }: Group): boolean =>
+      naming.podGroup === name || owners.some((owner) => owner.name === name);
+    const [only, other] = named.length > 0 ? named : near.filter(isAlias);
+    return other ? undefined : only;
   }
 
   private all(): Group[] {
@@ -80,11 +86,11 @@ function recordOf(group: Group): JobRecord {
     submittedAt: group.submittedAt,
     startedAt: group.startedAt,
     finishedAt: group.finishedAt,
-    exitCode: group.exitCode,
+    exitCode: group.outcome?.exitCode,
     resources,
     replicas: group.size.replicas,
     placement: placed.length > 0 ? placed.map(({ node = "" }) => ({ node })) : undefined,
-    note: group.note,
+    note: group.outcome?.note ?? group.note,
     preemptedBy: group.preemptedBy,
   };
 }

@@ -9,7 +9,7 @@ import { Lease } from "../api/lease.js";
 import { Watch } from "../api/watch.js";
 import { Cluster } from "../cluster/cluster.js";
 import type { Group } from "../cluster/group.js";
-import { KINDS, type Kind, keyOf } from "../objects/kinds.js";
+import { isOperatorKind, KINDS, type Kind, keyOf } from "../objects/kinds.js";
 import { Binder } from "./binder.js";
 import { Events } from "./events.js";
 import { Evictor } from "./evictor.js";
@@ -61,9 +61,12 @@ export class Scheduler {
     const now = (): number => this.now();
     const leads = (): boolean => this.leads;
     const wake = (): void => this.noteChange();
-    const owners = new OwnerLookup(client, (group) => {
-      this.cluster.jobs.ownerIsGone(group);
-      wake();
+    const owners = new OwnerLookup(client, {
+      gone: (owner) => {
+        this.cluster.jobs.ownerIsGone(owner);
+        wake();
+      },
+      exists: (kind) => this.watches.find((watch) => watch.kind === kind)?.lookForCrd(),
     });
 
     const engine = new Engine({ legacyBlocking });
@@ -78,7 +81,7 @@ export class Scheduler {
       jobListener: {
         changed: ({ id }) => emit({ type: "job", id }),
         dropped: onDropped,
-        awaitsOwner: (group) => owners.check(group),
+        awaitsOwner: (group, owner) => owners.check(group, owner),
       },
       queueChanged: () => {
         this.reporter.explanations.noteQueueChange(now());
@@ -132,7 +135,7 @@ export class Scheduler {
 
   /** Why nothing is decided just now, if so. */
   get problem(): string | undefined {
-    return this.watches.find((watch) => watch.problem)?.problem;
+    return this.watches.find((watch) => watch.problem && !isOperatorKind(watch.kind))?.problem;
   }
 
   /** Epoch seconds that never run backwards. */

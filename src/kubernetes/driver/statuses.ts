@@ -6,7 +6,7 @@ import { formatQuantities } from "../../manifest/queue-manifest.js";
 import type { Group } from "../cluster/group.js";
 import { hasEnded } from "../cluster/progress.js";
 import type { Pod } from "../objects/pod.js";
-import type { PodGroup } from "../objects/pod-group.js";
+import { END_REASONS, ENDED, type PodGroup } from "../objects/pod-group.js";
 import type { Queue } from "../objects/queue.js";
 import { type Explanation, isoSeconds, UNSCHEDULABLE } from "./explanations.js";
 
@@ -58,14 +58,7 @@ export function podGroupStatus(
     failed: group.count(({ pod }) => pod.outcome !== undefined) - group.succeeded,
   };
   const [old] = status.conditions;
-  const condition =
-    phase === "Running" || phase === "Completed"
-      ? { type: "Scheduled", reason: "GangBound", message: "Its whole gang was bound." }
-      : explanation && {
-          type: "Unschedulable",
-          reason: VOLCANO_REASONS[explanation.reason] ?? explanation.reason,
-          message: explanation.message,
-        };
+  const condition = conditionOf(group, phase, explanation);
   const isConditionNew = condition && (old?.reason !== condition.reason || old.message !== condition.message);
   const { running = 0, succeeded = 0, failed = 0 } = status;
   if (
@@ -75,11 +68,24 @@ export function podGroupStatus(
   ) {
     return undefined;
   }
-  const since = (old?.type === condition?.type && old?.lastTransitionTime) || now;
+  const since = (old?.type === condition?.type && old?.lastTransitionTime) || group.finishedAt || now;
   const conditions = isConditionNew
     ? [{ ...condition, status: "True", lastTransitionTime: isoSeconds(since) }]
     : undefined;
   return { phase, ...counts, conditions };
+}
+
+function conditionOf(
+  { outcome }: Group,
+  phase: string,
+  explanation: Explanation | undefined,
+): (Explanation & { readonly type: string }) | undefined {
+  if (outcome) return { type: ENDED, reason: END_REASONS[outcome.state], message: "Its job has ended." };
+  if (phase === "Running")
+    return { type: "Scheduled", reason: "GangBound", message: "Its whole gang was bound." };
+  if (!explanation) return undefined;
+  const { reason, message } = explanation;
+  return { type: "Unschedulable", reason: VOLCANO_REASONS[reason] ?? reason, message };
 }
 
 export function queueStatus(

@@ -2,6 +2,28 @@
 
 export const VOLCANO_API = "scheduling.volcano.sh/v1beta1";
 
+/** Jobs that an operator runs. They say how they ended, and scheduling goes on without them. */
+export const OPERATOR_KINDS = {
+  VolcanoJob: { apiVersion: "batch.volcano.sh/v1alpha1", plural: "jobs", kind: "Job", optional: true },
+  PyTorchJob: { apiVersion: "kubeflow.org/v1", plural: "pytorchjobs", optional: true },
+  TFJob: { apiVersion: "kubeflow.org/v1", plural: "tfjobs", optional: true },
+  JAXJob: { apiVersion: "kubeflow.org/v1", plural: "jaxjobs", optional: true },
+  XGBoostJob: { apiVersion: "kubeflow.org/v1", plural: "xgboostjobs", optional: true },
+  PaddleJob: { apiVersion: "kubeflow.org/v1", plural: "paddlejobs", optional: true },
+  MPIJobV1: { apiVersion: "kubeflow.org/v1", plural: "mpijobs", kind: "MPIJob", optional: true },
+  MPIJob: { apiVersion: "kubeflow.org/v2beta1", plural: "mpijobs", optional: true },
+  TrainJob: { apiVersion: "trainer.kubeflow.org/v1alpha1", plural: "trainjobs", optional: true },
+  RayJob: { apiVersion: "ray.io/v1", plural: "rayjobs", optional: true },
+  SparkApplication: {
+    apiVersion: "sparkoperator.k8s.io/v1beta2",
+    plural: "sparkapplications",
+    optional: true,
+  },
+  Workflow: { apiVersion: "argoproj.io/v1alpha1", plural: "workflows", optional: true },
+} as const;
+
+export type OperatorKind = keyof typeof OPERATOR_KINDS;
+
 export const KINDS = {
   Namespace: { apiVersion: "v1", plural: "namespaces" },
   Node: { apiVersion: "v1", plural: "nodes" },
@@ -14,6 +36,7 @@ export const KINDS = {
   ReplicaSet: { apiVersion: "apps/v1", plural: "replicasets" },
   StatefulSet: { apiVersion: "apps/v1", plural: "statefulsets" },
   DaemonSet: { apiVersion: "apps/v1", plural: "daemonsets" },
+  ...OPERATOR_KINDS,
   Pod: { apiVersion: "v1", plural: "pods" },
 } as const;
 
@@ -22,6 +45,18 @@ export type Kind = keyof typeof KINDS;
 export interface ApiResource {
   readonly apiVersion: string;
   readonly plural: string;
+  /** What objects call it, where that is not its key in `KINDS`. */
+  readonly kind?: string;
+  /** A cluster need not have it. */
+  readonly optional?: boolean;
+}
+
+export function resourceOf(kind: Kind): ApiResource & { readonly kind: string } {
+  return { kind, ...KINDS[kind] };
+}
+
+export function isOperatorKind(kind: string): kind is OperatorKind {
+  return Object.hasOwn(OPERATOR_KINDS, kind);
 }
 
 export function apiRoot(apiVersion: string): string {

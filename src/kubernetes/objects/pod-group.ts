@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isPreemptable, readTimeLimit, type Warn, warnOfMisspellings } from "./annotations.js";
+import type { Outcome } from "./outcome.js";
 import {
   condition,
   controllerOf,
@@ -12,6 +13,16 @@ import {
   text,
   wholeNumber,
 } from "./schema.js";
+
+/** The phase is `Completed` after a failure too, so Headway adds this condition, with one of these reasons. */
+export const ENDED = "Ended";
+export const END_REASONS: Readonly<Record<Outcome["state"], string>> = {
+  succeeded: "Succeeded",
+  failed: "Failed",
+  timeout: "DeadlineExceeded",
+  cancelled: "Cancelled",
+  lost: "OutcomeUnknown",
+};
 
 const podGroupStatus = z.object({
   phase: text,
@@ -46,6 +57,8 @@ export interface PodGroup extends Identity {
   readonly preemptible: boolean;
   /** Names a hard constraint that Headway does not implement. */
   readonly unsupported: string | undefined;
+  /** Set if it says that its job is over. */
+  readonly outcome: Outcome | undefined;
   readonly status: z.output<typeof podGroupStatus>;
 }
 
@@ -65,8 +78,20 @@ export function readPodGroup(object: unknown, warn: Warn): PodGroup {
     limit: readTimeLimit(meta.annotations, warn),
     preemptible: isPreemptable(meta),
     unsupported: findUnsupported(spec),
+    outcome: readOutcome(spec.minMember ?? 0, status),
     status,
   };
+}
+
+/** KubeRay leaves the phase of a finished job as it is, and sets `minMember` to 0. */
+function readOutcome(minMember: number, status: z.output<typeof podGroupStatus>): Outcome | undefined {
+  if (status.phase !== "Completed" && !(minMember === 0 && status.phase === "Running")) return undefined;
+  const end = status.conditions.find(({ type }) => type === ENDED);
+  const states = Object.keys(END_REASONS) as Outcome["state"][];
+  const recorded = states.find((state) => END_REASONS[state] === end?.reason);
+  if (recorded) return { state: recorded, at: end?.lastTransitionTime };
+  if (status.failed) return { state: "failed" };
+  return { state: (status.succeeded ?? 0) >= Math.max(1, minMember) ? "succeeded" : "lost" };
 }
 
 function findUnsupported(spec: z.output<typeof podGroupSpec>): string | undefined {

@@ -14,6 +14,7 @@ import {
   type Warn,
   warnOfMisspellings,
 } from "./annotations.js";
+import type { Outcome } from "./outcome.js";
 import { container, containerStatus, isSidecar, podRequest, requirements } from "./requests.js";
 import {
   condition,
@@ -133,12 +134,6 @@ export interface Needs {
   readonly gates: readonly string[];
   /** Names a hard constraint that Headway does not implement. */
   readonly unsupported: string | undefined;
-}
-
-export interface Outcome {
-  readonly state: "succeeded" | "failed" | "timeout";
-  readonly exitCode: number | undefined;
-  readonly at: number | undefined;
 }
 
 export interface Pod extends Identity {

@@ -1,4 +1,4 @@
-/** The owners whose pods make one job without a PodGroup: Jobs, ReplicaSets, StatefulSets and DaemonSets. */
+/** The owners of pods that Headway reads: Kubernetes' own workloads, and operators' jobs. */
 
 import { z } from "zod";
 import {
@@ -11,14 +11,16 @@ import {
   type Warn,
   warnOfMisspellings,
 } from "./annotations.js";
-import { KINDS } from "./kinds.js";
-import type { Outcome } from "./pod.js";
+import { isOperatorKind, OPERATOR_KINDS, type OperatorKind, resourceOf } from "./kinds.js";
+import { OPERATOR_READERS, outcomeInConditions } from "./operator-job.js";
+import type { Outcome } from "./outcome.js";
 import {
   condition,
   type Identity,
   identityOf,
   labels,
   listOf,
+  type Metadata,
   metadata,
   type Owner,
   parseObject,
@@ -26,9 +28,14 @@ import {
   wholeNumber,
 } from "./schema.js";
 
-export const WORKLOAD_KINDS = ["Job", "ReplicaSet", "StatefulSet", "DaemonSet"] as const;
+const BUILT_IN_KINDS = ["Job", "ReplicaSet", "StatefulSet", "DaemonSet"] as const;
 
-export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
+export type WorkloadKind = (typeof BUILT_IN_KINDS)[number] | OperatorKind;
+
+const WORKLOAD_KINDS = [...BUILT_IN_KINDS, ...(Object.keys(OPERATOR_KINDS) as OperatorKind[])].map((key) => ({
+  key,
+  ...resourceOf(key),
+}));
 
 const jobSpec = z.object({
   suspend: z.boolean().nullish(),
@@ -43,10 +50,11 @@ const jobSpec = z.object({
     .nullish(),
 });
 
-const workloadObject = z.object({
-  metadata,
+const workloadObject = z.object({ metadata });
+
+const jobObject = z.object({
   spec: jobSpec.nullish(),
-  status: z.object({ conditions: listOf(condition) }).nullish(),
+  status: z.object({ conditions: listOf(condition), succeeded: wholeNumber }).nullish(),
 });
 
 export interface Workload extends Identity {
@@ -54,16 +62,24 @@ export interface Workload extends Identity {
   readonly minMember: number;
   readonly limit: number | undefined;
   readonly preemptible: boolean;
-  /** Only for a Job, which takes its place in line before its pods exist. */
-  readonly batch?: {
-    readonly schedulerName: string | undefined;
-    readonly groupName: string | undefined;
-    readonly queue: string | undefined;
-    readonly priorityClass: string | undefined;
-    readonly completions: number;
-    readonly suspended: boolean;
-    readonly outcome: Outcome | undefined;
-  };
+  readonly deleting: boolean;
+  /** Only for an owner that runs to an end. The others serve. */
+  readonly batch?: Batch;
+}
+
+export interface Batch {
+  /** Of its pods, where it tells. Such an owner takes its place in line before they exist. */
+  readonly schedulerName?: string;
+  readonly groupName?: string;
+  readonly queue?: string;
+  readonly priorityClass?: string;
+  readonly limit?: number;
+  /** It is done when this many pods have succeeded, where it is that simple. */
+  readonly completions?: number;
+  /** By its own count, which includes pods that have been deleted since. */
+  readonly succeeded?: number;
+  readonly suspended?: boolean;
+  readonly outcome: Outcome | undefined;
 }
 
 /** Volcano's own Job has the same kind as the `batch/v1` one. */
@@ -71,45 +87,41 @@ export function workloadKindOf({
   apiVersion,
   kind,
 }: Pick<Owner, "apiVersion" | "kind">): WorkloadKind | undefined {
-  return WORKLOAD_KINDS.find(
-    (known) => known === kind && (!apiVersion || apiVersion === KINDS[known].apiVersion),
-  );
+  return WORKLOAD_KINDS.find((it) => it.kind === kind && (!apiVersion || apiVersion === it.apiVersion))?.key;
 }
 
 export function readWorkload(kind: WorkloadKind, object: unknown, warn: Warn): Workload {
-  const { metadata: meta, spec, status } = parseObject(workloadObject, object);
+  const { metadata: meta } = parseObject(workloadObject, object);
   warnOfMisspellings(meta.annotations, warn);
-  const workload = {
-    ...identityOf(kind, meta),
+  const identity = identityOf(resourceOf(kind).kind, meta);
+  const ofOperator = isOperatorKind(kind) ? OPERATOR_READERS[kind](object, identity) : undefined;
+  const batch = kind === "Job" ? readJob(object, meta, warn) : ofOperator;
+  return {
+    ...identity,
     kind,
     minMember: readMinMember(meta.annotations, warn),
-    limit: shortestLimit(spec?.activeDeadlineSeconds, readTimeLimit(meta.annotations, warn)),
+    limit: shortestLimit(batch?.limit, readTimeLimit(meta.annotations, warn)),
     preemptible: isPreemptable(meta),
+    deleting: meta.deletionTimestamp !== undefined,
+    batch,
   };
-  if (kind !== "Job") return workload;
+}
 
+function readJob(object: unknown, meta: Metadata, warn: Warn): Batch {
+  const { spec, status } = parseObject(jobObject, object);
   const annotations = spec?.template?.metadata?.annotations;
   if (meta.annotations[QUEUE_NAME] && !annotations?.[QUEUE_NAME]) {
     warn(`${QUEUE_NAME} is ignored on the Job itself. Move it to spec.template.metadata.annotations.`);
   }
-  const batch = {
+  return {
     schedulerName: spec?.template?.spec?.schedulerName,
     groupName: annotations?.[GROUP_NAME] || undefined,
     queue: annotations?.[QUEUE_NAME] || undefined,
     priorityClass: spec?.template?.spec?.priorityClassName,
-    completions: spec?.completions ?? 1,
+    limit: spec?.activeDeadlineSeconds,
+    completions: spec?.completions ?? spec?.parallelism ?? 1,
+    succeeded: status?.succeeded,
     suspended: spec?.suspend === true || spec?.parallelism === 0,
-    outcome: readOutcome(status?.conditions ?? []),
+    outcome: outcomeInConditions(status?.conditions ?? []),
   };
-  return { ...workload, batch };
-}
-
-function readOutcome(conditions: readonly z.output<typeof condition>[]): Outcome | undefined {
-  const end = conditions.find(
-    ({ type, status }) => (type === "Complete" || type === "Failed") && status === "True",
-  );
-  if (!end) return undefined;
-  const at = end.lastTransitionTime;
-  if (end.type === "Complete") return { state: "succeeded", exitCode: 0, at };
-  return { state: end.reason === "DeadlineExceeded" ? "timeout" : "failed", exitCode: undefined, at };
 }

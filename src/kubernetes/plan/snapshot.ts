@@ -12,7 +12,7 @@ import { awaitsOwner } from "../cluster/gang.js";
 import { waitingMembers } from "../cluster/reasons.js";
 import type { Warn } from "../objects/annotations.js";
 import { type Budget, readBudget } from "../objects/budget.js";
-import { KINDS, type Kind, keyOf, VOLCANO_API } from "../objects/kinds.js";
+import { KINDS, type Kind, keyOf, resourceOf, VOLCANO_API } from "../objects/kinds.js";
 import { findMisspeltFields } from "./misspelt-fields.js";
 
 const CLUSTER_SCOPED: readonly Kind[] = ["Namespace", "Node", "PersistentVolume", "PriorityClass", "Queue"];
@@ -80,9 +80,9 @@ function completeCluster(cluster: Cluster, engine: Engine, now: number): Set<str
         `PriorityClass ${className} is not in the snapshot, so its jobs get the default priority.`,
       );
     }
-    if (!awaitsOwner(group)) continue;
-    cluster.jobs.ownerIsGone(group);
-    if (waitingMembers(group).length < 2) continue;
+    const lacksSize = awaitsOwner(group);
+    for (const owner of group.owners) if (owner.isAwaited) cluster.jobs.ownerIsGone(owner);
+    if (!lacksSize || waitingMembers(group).length < 2) continue;
     messages.add(`${naming.kind} ${id} is not in the snapshot, so its pods are not treated as a gang.`);
   }
   cluster.flush(now);
@@ -117,7 +117,8 @@ function keyIn(kind: Kind, { value }: SourceObject): string {
 /** Undefined for kinds that don't bear on scheduling, and for namesakes from other API groups. */
 function kindOf(object: SourceObject, warn: Warn): Kind | undefined {
   const known = Object.keys(KINDS) as Kind[];
-  const kind = known.find((name) => name.toLowerCase() === object.kind.toLowerCase());
+  const namesakes = known.filter((key) => resourceOf(key).kind.toLowerCase() === object.kind.toLowerCase());
+  const kind = namesakes.find((key) => KINDS[key].apiVersion === object.value.apiVersion) ?? namesakes[0];
   if (!kind) {
     const hint = didYouMean(object.kind, ["Node", "Pod", "PodGroup", "PriorityClass", "Queue"]);
     const mayBeSlip = [undefined, "v1", VOLCANO_API, KINDS.PriorityClass.apiVersion].some(

@@ -77,6 +77,21 @@ export class TestCluster {
     await until(async () => (await this.get(`${QUEUES}/${name}`)).status?.state === "Open");
   }
 
+  /** One that takes any object. */
+  async addCrd(apiVersion: string, kind: string) {
+    const [group, version] = apiVersion.split("/");
+    const plural = `${kind.toLowerCase()}s`;
+    const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+    const versions = [{ name: version, served: true, storage: true, schema }];
+    await this.create({
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: `${plural}.${group}` },
+      spec: { group, scope: "Namespaced", names: { kind, plural }, versions },
+    });
+    await until(() => this.get(`/apis/${apiVersion}/${plural}`).catch(unlessMissing));
+  }
+
   async stopServers() {
     await Promise.all(this.servers.splice(0).map((server) => server.dispose()));
   }

@@ -3,7 +3,14 @@
 export const GPU = "nvidia.com/gpu";
 export const VOLCANO = "scheduling.volcano.sh/v1beta1";
 
-const CLUSTER_SCOPED = ["Node", "Namespace", "Queue", "PriorityClass", "PersistentVolume"];
+const CLUSTER_SCOPED = [
+  "Node",
+  "Namespace",
+  "Queue",
+  "PriorityClass",
+  "PersistentVolume",
+  "CustomResourceDefinition",
+];
 
 /** The collection that an object belongs in. */
 export function pathOfObject({ apiVersion, kind, metadata }) {
@@ -98,4 +105,20 @@ export function batchJob(name, size, options = {}) {
       template: { metadata: { annotations: metadata.annotations }, spec },
     },
   };
+}
+
+export function volcanoJob(name, { phase, ...spec } = {}) {
+  const template = { spec: { containers: [{ name: "main", image: "trainer" }] } };
+  return {
+    apiVersion: "batch.volcano.sh/v1alpha1",
+    kind: "Job",
+    metadata: { name },
+    spec: { schedulerName: "headway", tasks: [{ name: "main", replicas: 1, template }], ...spec },
+    status: { state: { phase } },
+  };
+}
+
+/** The metadata of an object that `owner` controls. */
+export function ownedBy({ apiVersion, kind, metadata: { name, uid } }) {
+  return { ownerReferences: [{ apiVersion, kind, name, uid, controller: true }] };
 }

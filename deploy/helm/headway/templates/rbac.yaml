@@ -30,6 +30,11 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets, statefulsets, daemonsets]
     verbs: [get, list, watch]
+  # An operator's job says how it ended.
+  - apiGroups: [batch.volcano.sh, kubeflow.org, trainer.kubeflow.org, ray.io, sparkoperator.k8s.io, argoproj.io]
+    resources:
+      [jobs, pytorchjobs, tfjobs, jaxjobs, xgboostjobs, paddlejobs, mpijobs, trainjobs, rayjobs, sparkapplications, workflows]
+    verbs: [get, list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
