@@ -3,23 +3,17 @@
 // Needs `pueue` and `pueued` on the PATH (conda-forge has them), and Debian's slurm-wlm, munge and iproute2.
 // Slurm listens on every interface, so the whole run moves into a network namespace that has only loopback.
 
-import { execFile, execFileSync, spawn, spawnSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
-import { hostname, tmpdir } from "node:os";
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs, promisify } from "node:util";
+import { parseArgs } from "node:util";
 import { CLI, gapsMs, inParallel, readLines, stampedScript, until, withServer } from "./local-server.js";
+import { answers, client, inOwnNetwork, isIsolated, SLURM_PROGRAMS, SLURM_TUNING, withDaemons, withSlurm } from "./real-slurm.js";
 import { median, printFigure, printHeading, timeMs } from "./support.js";
 
 const SLOTS = 8;
-const NETWORK = readlinkSync("/proc/self/ns/net");
 /** The longest period in which a peer looks for work: Slurm's `batch_sched_delay`. */
 const LONGEST_TICK_MS = 3000;
-const SLURM_TUNING =
-  "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,sched_interval=1";
 
 const { values } = parseArgs({
   options: {
@@ -30,37 +24,6 @@ const { values } = parseArgs({
   },
 });
 const [jobs, waiting, samples] = [values.jobs, values.waiting, values.samples].map(Number);
-
-/** This is the second run, which the first has started in a network namespace of its own. */
-const isIsolated =
-  process.env.PEERS_OUTER_NETWORK !== undefined && process.env.PEERS_OUTER_NETWORK !== NETWORK;
-
-function client(env, cwd) {
-  return async (program, ...args) =>
-    (await promisify(execFile)(program, args, { env, cwd, maxBuffer: 2 ** 30 })).stdout;
-}
-
-function answers(command) {
-  return command.then(
-    () => true,
-    () => false,
-  );
-}
-
-/** Gives `use` a folder and a way to start daemons, and ends both afterwards. */
-async function withDaemons(use) {
-  const dir = mkdtempSync(join(tmpdir(), "headway-peer-"));
-  chmodSync(dir, 0o755);
-  const daemons = [];
-  try {
-    return await use(dir, (env, program, ...args) =>
-      daemons.push(spawn(program, args, { env, stdio: "ignore" })),
-    );
-  } finally {
-    for (const daemon of daemons.reverse()) if (daemon.kill()) await once(daemon, "exit");
-    rmSync(dir, { recursive: true, force: true });
-  }
-}
 
 // Each contender hands `measure` the same few verbs. `add` submits `count` copies of a script in the quickest
 // way that the tool has. Under `oneAtATime`, jobs run one after another.
@@ -90,59 +53,20 @@ function headway(measure) {
 }
 
 function slurm(measure, tuning = "") {
-  return withDaemons(async (dir, start) => {
-    const [host] = hostname().split(".");
-    const env = { ...process.env, SLURM_CONF: join(dir, "slurm.conf") };
-    const run = client(env, dir);
-    for (const folder of ["state", "spool"]) mkdirSync(join(dir, folder));
-    writeFileSync(join(dir, "munge.key"), randomBytes(128), { mode: 0o400 });
-    writeFileSync(
-      env.SLURM_CONF,
-      `ClusterName=bench
-      SlurmctldHost=${host}(127.0.0.1)
-      SlurmUser=root
-      AuthInfo=socket=${dir}/munge.socket
-      StateSaveLocation=${dir}/state
-      SlurmdSpoolDir=${dir}/spool
-      SlurmctldPidFile=${dir}/slurmctld.pid
-      SlurmdPidFile=${dir}/slurmd.pid
-      SlurmctldLogFile=${dir}/slurmctld.log
-      SlurmdLogFile=${dir}/slurmd.log
-      ProctrackType=proctrack/linuxproc
-      SelectType=select/cons_tres
-      SelectTypeParameters=CR_CPU
-      SlurmdParameters=config_overrides
-      MaxArraySize=${Math.max(jobs, waiting) + 1}
-      MaxJobCount=${2 * (jobs + waiting) + 1000}
-      ${tuning}
-      NodeName=${host} NodeAddr=127.0.0.1 CPUs=${SLOTS}
-      PartitionName=main Nodes=${host} Default=YES State=UP
-      `,
-    );
-    const files = { socket: "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed" };
-    const paths = Object.entries(files).map(([flag, suffix]) => `--${flag}=${dir}/munge.${suffix}`);
-    start(env, "munged", "--foreground", "--force", ...paths);
-    await until(() => existsSync(join(dir, "munge.socket")), { withinMs: 30_000 });
-    start(env, "slurmctld", "-D");
-    start(env, "slurmd", "-D");
-    const isIdle = async () => (await run("sinfo", "-h", "-o%t").catch(() => "")).trim() === "idle";
-    await until(isIdle, { everyMs: 200, withinMs: 60_000 });
-
+  const settings = `MaxArraySize=${Math.max(jobs, waiting) + 1}
+    MaxJobCount=${2 * (jobs + waiting) + 1000}
+    ${tuning}`;
+  return withSlurm({ node: `CPUs=${SLOTS}`, settings }, ({ dir, run }) => {
     let cpus = 1;
-    try {
-      return await measure({
-        dir,
-        add: (script, count) =>
-          run("sbatch", `-c${cpus}`, ...(count > 1 ? [`--array=1-${count}`] : []), "--wrap", script),
-        oneAtATime: () => {
-          cpus = SLOTS;
-        },
-        list: () => run("squeue", "--array"),
-      });
-    } finally {
-      await run("scancel", "--partition=main");
-      await until(async () => (await run("squeue", "-h")) === "", { everyMs: 200 });
-    }
+    return measure({
+      dir,
+      add: (script, count) =>
+        run("sbatch", `-c${cpus}`, ...(count > 1 ? [`--array=1-${count}`] : []), "--wrap", script),
+      oneAtATime: () => {
+        cpus = SLOTS;
+      },
+      list: () => run("squeue", "--array"),
+    });
   });
 }
 
@@ -200,7 +124,6 @@ async function measure({ dir, add, oneAtATime, list }) {
   };
 }
 
-const SLURM_PROGRAMS = ["slurmctld", "slurmd", "sbatch", "munged"];
 const PEERS = {
   slurm: { needs: SLURM_PROGRAMS, run: slurm, isolated: true },
   "slurm-tuned": { needs: SLURM_PROGRAMS, run: (use) => slurm(use, SLURM_TUNING), isolated: true },
@@ -236,15 +159,4 @@ async function compare() {
   }
 }
 
-if (isIsolated) {
-  execFileSync("ip", ["link", "set", "lo", "up"]);
-  // Without a second address, Slurm's name look-ups fail.
-  execFileSync("ip", ["address", "add", "127.0.0.2/8", "dev", "lo"]);
-  await compare();
-} else if (spawnSync("unshare", ["--net", "true"]).status === 0) {
-  const again = ["--net", process.execPath, ...process.argv.slice(1)];
-  const env = { ...process.env, PEERS_OUTER_NETWORK: NETWORK };
-  process.exitCode = spawnSync("unshare", again, { env, stdio: "inherit" }).status ?? 1;
-} else {
-  await compare();
-}
+await inOwnNetwork(compare);
