@@ -8,7 +8,16 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { CLI, gapsMs, inParallel, readLines, stampedScript, until, withServer } from "./local-server.js";
-import { answers, client, inOwnNetwork, isIsolated, SLURM_PROGRAMS, SLURM_TUNING, withDaemons, withSlurm } from "./real-slurm.js";
+import {
+  answers,
+  client,
+  inOwnNetwork,
+  isIsolated,
+  SLURM_PROGRAMS,
+  SLURM_TUNING,
+  withDaemons,
+  withSlurm,
+} from "./real-slurm.js";
 import { median, printFigure, printHeading, timeMs } from "./support.js";
 
 const SLOTS = 8;

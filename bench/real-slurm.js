@@ -143,5 +143,8 @@ async function startAccounting(dir, env, start) {
     `;
   writeFileSync(join(dir, "slurmdbd.conf"), config, { mode: 0o600 });
   start(env, "slurmdbd", "-D");
-  await until(() => answers(client(env, dir)("sacctmgr", "list", "cluster")), { everyMs: 500, withinMs: 60_000 });
+  await until(() => answers(client(env, dir)("sacctmgr", "list", "cluster")), {
+    everyMs: 500,
+    withinMs: 60_000,
+  });
 }

@@ -3,9 +3,9 @@
 import type { Command } from "commander";
 import { HeadwayError } from "../backend/errors.js";
 import { MAX_NAME_LENGTH, MAX_REPLICAS, MAX_RETRIES } from "../backend/limits.js";
+import { type ArrayRange, parseArrayRange } from "../caller/array-range.js";
 import type { Resources } from "../engine/model.js";
 import { CPU, GPU, MEMORY } from "../engine/units.js";
-import { type ArrayRange, parseArrayRange } from "./array-range.js";
 import { addKubernetesOptions, ON_ONE_MACHINE } from "./client/pick.js";
 import {
   amountFlag,

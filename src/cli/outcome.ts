@@ -1,42 +1,11 @@
-/** Waiting for jobs to end. Jobs outlive their server, so these wait through its restarts too. */
+/** Waiting for jobs to end. */
 
-import { setTimeout as sleep } from "node:timers/promises";
+import { call } from "../caller/http.js";
+import { throughRestarts } from "../caller/restarts.js";
 import type { Job } from "../server/api.js";
-import { call } from "./client/http.js";
-import { ServerUnreachable } from "./client/server-address.js";
 import { EXIT_FAILURE } from "./failure.js";
 import { describeEnd } from "./job-wording.js";
 import { inform } from "./output.js";
-
-const RETRY_MS = 250;
-const GIVE_UP_AFTER_MS = 60_000;
-
-/** Returns once the server is back, if `error` says that it is away. Any other error is thrown again. */
-export async function awaitServer(error: unknown): Promise<void> {
-  if (!(error instanceof ServerUnreachable)) throw error;
-  inform(`Lost the server. Waiting up to ${GIVE_UP_AFTER_MS / 1000} s for it.`);
-  const lostAt = performance.now();
-  for (;;) {
-    await sleep(RETRY_MS);
-    try {
-      await call("GET /info");
-      return;
-    } catch (again) {
-      if (!(again instanceof ServerUnreachable) || performance.now() - lostAt > GIVE_UP_AFTER_MS) throw again;
-    }
-  }
-}
-
-/** Repeats `attempt` after each outage of the server. */
-export async function throughRestarts<T>(attempt: () => Promise<T>): Promise<T> {
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      await awaitServer(error);
-    }
-  }
-}
 
 /** Waits for them all, says which failed, and gives the first exit code that isn't 0. */
 export async function waitForJobs(ids: readonly string[]): Promise<number> {

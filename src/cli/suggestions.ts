@@ -2,9 +2,9 @@
 
 import type { Command, Option } from "commander";
 import { JOB_STATES } from "../backend/backend.js";
+import { call } from "../caller/http.js";
 import { STRATEGY_NAMES } from "../engine/strategy-names.js";
 import { SETTING_CHOICES } from "../manifest/queue-settings.js";
-import { call } from "./client/http.js";
 import { createProgram } from "./program.js";
 
 const MAX_JOBS_SUGGESTED = 200;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { HeadwayError } from "../../src/backend/errors.js";
 import { MAX_ARRAY_JOBS } from "../../src/backend/limits.js";
-import { parseArrayRange } from "../../src/cli/array-range.js";
+import { parseArrayRange } from "../../src/caller/array-range.js";
 
 test.each([
   ["7", [7], undefined],

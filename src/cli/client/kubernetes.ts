@@ -1,15 +1,15 @@
 /** Kubernetes: changes are made with the caller's own kubeconfig. Dry runs go to the server, as only it knows the lines. */
 
 import { HeadwayError } from "../../backend/errors.js";
+import { call } from "../../caller/http.js";
+import { ServerUnreachable } from "../../caller/server-address.js";
 import { type CallerAccess, connectAsCaller } from "../../kubernetes/caller/index.js";
 import type { ChangeReport } from "../change-report.js";
 import { changeEachJob } from "../each-job.js";
 import type { JobRequest } from "../job-flags.js";
 import { applyChange } from "../queue-flags.js";
 import type { Client } from "./client.js";
-import { call } from "./http.js";
 import { applyToServer, localClient as server } from "./local.js";
-import { ServerUnreachable } from "./server-address.js";
 
 export function kubernetesClient(options: { kubeconfig?: string; namespace?: string }): Client {
   // A dry run needs no kubeconfig.

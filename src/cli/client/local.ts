@@ -2,16 +2,16 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { call, openStream } from "../../caller/http.js";
+import { awaitServer } from "../../caller/restarts.js";
+import { currentDirectory, surroundings } from "../../caller/surroundings.js";
 import type { Manifests } from "../../manifest/manifests.js";
 import type { SubmitRequest } from "../../server/api.js";
 import type { ChangeReport } from "../change-report.js";
 import { changeEachJob } from "../each-job.js";
 import type { JobRequest } from "../job-flags.js";
-import { awaitServer } from "../outcome.js";
 import { definitionsIn } from "../queue-list.js";
-import { currentDirectory, surroundings } from "../surroundings.js";
 import type { Client, LogOptions, Rehearsal } from "./client.js";
-import { call, openStream } from "./http.js";
 
 export const localClient: Client = {
   submit: async (job) => (await call("POST /jobs", { body: { ...bodyOf(job), ...surroundings() } })).id,

@@ -2,10 +2,10 @@
 
 import type { Command } from "commander";
 import { HeadwayError } from "../../backend/errors.js";
+import { call } from "../../caller/http.js";
+import { ServerUnreachable } from "../../caller/server-address.js";
 import type { Client } from "./client.js";
-import { call } from "./http.js";
 import { localClient } from "./local.js";
-import { ServerUnreachable } from "./server-address.js";
 
 /** Headings of the help. A flag under one of them is refused on the other driver. */
 export const ON_ONE_MACHINE = "On one machine:";

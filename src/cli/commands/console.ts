@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Command } from "commander";
-import { call } from "../client/http.js";
-import { findServer } from "../client/server-address.js";
+import { call } from "../../caller/http.js";
+import { findServer } from "../../caller/server-address.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { inform, print, printJson, safeText } from "../output.js";
 import { formatClock } from "../wording.js";

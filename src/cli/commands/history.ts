@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { JOB_STATES } from "../../backend/backend.js";
-import { call, openStream } from "../client/http.js";
+import { call, openStream } from "../../caller/http.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { printBytes, printJson } from "../output.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { call } from "../client/http.js";
+import { call } from "../../caller/http.js";
 import { changeEachJob } from "../each-job.js";
 import { examples } from "../flags.js";
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { JOB_STATES, type JobState } from "../../backend/backend.js";
+import { call } from "../../caller/http.js";
 import { oneOf } from "../../manifest/values.js";
 import type { Job } from "../../server/api.js";
-import { call } from "../client/http.js";
 import { examples, integerFlag, listFlag, type OutputFormat, outputOption } from "../flags.js";
 import { color, inform, printJson, safeText } from "../output.js";
 import { type Column, printTable, shorten } from "../table.js";

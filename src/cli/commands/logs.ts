@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { readAll } from "../client/http.js";
+import { readAll } from "../../caller/http.js";
 import { addKubernetesOptions, withClient } from "../client/pick.js";
 import { examples, integerFlag, type OutputFormat, outputOption } from "../flags.js";
 import { waitForJobs } from "../outcome.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { call } from "../client/http.js";
+import { call } from "../../caller/http.js";
 import { examples, priorityFlag } from "../flags.js";
 import { inform, safeText } from "../output.js";
 

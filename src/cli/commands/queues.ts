@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { call } from "../../caller/http.js";
 import type { Resources } from "../../engine/model.js";
 import { describeAmount, formatAmount, GPU } from "../../engine/units.js";
 import type { Queue, QueueList } from "../../server/api.js";
-import { call } from "../client/http.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { jobLabel } from "../job-wording.js";
 import { color, print, printJson, safeText } from "../output.js";

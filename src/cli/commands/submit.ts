@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { call } from "../../caller/http.js";
 import type { SubmitPreview } from "../../server/api.js";
-import { call } from "../client/http.js";
 import { withClient } from "../client/pick.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { addJobOptions, type JobOptions, jobRequestOf } from "../job-flags.js";

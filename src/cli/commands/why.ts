@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { call } from "../../caller/http.js";
 import type { JobDetail } from "../../server/api.js";
-import { call } from "../client/http.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { describeEnd, describeEstimate, describeReason, jobLabel, sentence } from "../job-wording.js";
 import { print, printJson, safeText } from "../output.js";

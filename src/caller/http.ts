@@ -1,8 +1,8 @@
 /** The HTTP API over `node:http`. Importing `fetch`'s machinery would double a command's start-up time. */
 
 import type { IncomingMessage } from "node:http";
-import { HeadwayError } from "../../backend/errors.js";
-import type { ErrorBody, Routes } from "../../server/api.js";
+import { HeadwayError } from "../backend/errors.js";
+import type { ErrorBody, Routes } from "../server/api.js";
 import { findServer, HOW_TO_START, type ServerAddress, ServerUnreachable } from "./server-address.js";
 
 const ANSWER_TIMEOUT_MS = 120_000;

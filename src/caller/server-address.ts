@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { HeadwayError } from "../../backend/errors.js";
-import { stateDirectory } from "../../backend/home.js";
+import { HeadwayError } from "../backend/errors.js";
+import { stateDirectory } from "../backend/home.js";
 
 export interface ServerAddress {
   readonly url: string;
