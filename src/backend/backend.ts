@@ -2,6 +2,7 @@
 
 import type { Readable } from "node:stream";
 import type { Engine, JobSpec, PassResult, QueueSpec, Reason, Resources } from "../engine/index.js";
+import type { FailureKind } from "./errors.js";
 
 export const JOB_STATES = [
   "pending",
@@ -77,16 +78,42 @@ export interface JobEvent {
   readonly message: string;
 }
 
-export interface JobQuery {
+export interface JobFilter {
   readonly states?: readonly JobState[];
   readonly queues?: ReadonlySet<string>;
   readonly user?: string;
+}
+
+export interface JobQuery extends JobFilter {
+  /** One job, or the jobs of one array. */
+  readonly id?: string;
   /** Part of an id, name or user, in any letter case. */
   readonly search?: string;
   /** Jobs come in submission order unless this is set. */
   readonly newestFirst?: boolean;
   readonly offset?: number;
   readonly limit?: number;
+}
+
+/** The jobs that a command is about. Where it has both ids and a filter, a job must meet both. */
+export interface JobSelection {
+  /** Of jobs or arrays. */
+  readonly ids?: readonly string[];
+  readonly filter?: JobFilter;
+}
+
+export interface Refusal {
+  readonly id: string;
+  readonly kind: FailureKind;
+  readonly message: string;
+}
+
+export interface JobsChanged {
+  /** How many were changed. */
+  readonly jobs: number;
+  /** Of the ids that were given. */
+  readonly accepted: readonly string[];
+  readonly refused: readonly Refusal[];
 }
 
 export interface Submission {
@@ -120,7 +147,7 @@ export interface LogRequest {
 
 export type BackendEvent =
   | { readonly type: "pass"; readonly result: PassResult; readonly durationSeconds: number }
-  /** A job was submitted or changed state, priority or hold. An array's submission is one event. */
+  /** A job was submitted or changed state, priority or hold. An array's own id comes when it begins and ends. */
   | { readonly type: "job"; readonly id: string }
   | { readonly type: "started"; readonly queue: string; readonly waitSeconds: number }
   | { readonly type: "evicted"; readonly queue: string }
@@ -138,8 +165,16 @@ export interface Backend {
   subscribe(listener: (event: BackendEvent) => void): () => void;
 
   listJobs(query: JobQuery): { readonly jobs: readonly JobRecord[]; readonly total: number };
-  /** The job with this id, or all the jobs of the array with this id. Empty if there is none. */
-  findJobs(id: string): readonly JobRecord[];
+  /**
+   * As `listJobs`, for a backend where that can take long. Each batch takes a few milliseconds, and may be empty.
+   * Returns the total.
+   */
+  scanJobs?(query: JobQuery): Generator<readonly JobRecord[], number>;
+  /**
+   * The job with this id. For an array, the job that speaks for it: its first pending one, else its first running one,
+   * else the first that did not succeed, else its first.
+   */
+  findJob(id: string): JobRecord | undefined;
   jobHistory(id: string): readonly JobEvent[];
   listQueues(): readonly QueueDefinition[];
   listPriorityClasses(): readonly PriorityClass[];
@@ -166,14 +201,17 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-/** These check the caller's rights. An id may be an array's. */
+/**
+ * These check the caller's rights. An id may be an array's. A command on several jobs is one change and one pass.
+ * Given an id alone, it throws its refusal.
+ */
 export interface JobControl {
   submit(submission: Submission, caller: Caller): Promise<{ readonly id: string }>;
-  /** Checks a submission as `submit` does, and gives what the engine would be told. Changes nothing. */
+  /** Checks a submission as `submit` does, and gives what the engine would be told of its first jobs. Changes nothing. */
   rehearse(submission: Submission, caller: Caller): readonly JobSpec[];
-  cancel(id: string, caller: Caller): Promise<void>;
-  hold(id: string, caller: Caller): Promise<void>;
-  release(id: string, caller: Caller): Promise<void>;
+  cancel(jobs: string | JobSelection, caller: Caller): Promise<JobsChanged>;
+  hold(jobs: string | JobSelection, caller: Caller): Promise<JobsChanged>;
+  release(jobs: string | JobSelection, caller: Caller): Promise<JobsChanged>;
   setPriority(id: string, priority: number | string, caller: Caller): Promise<void>;
   openLog(id: string, request: LogRequest, caller: Caller): Readable;
 }

@@ -118,8 +118,8 @@ class KubernetesBackend implements Backend {
     return this.records.list(query);
   }
 
-  findJobs(id: string): readonly JobRecord[] {
-    return this.records.find(id);
+  findJob(id: string): JobRecord | undefined {
+    return this.records.find(id)[0];
   }
 
   refineReason(id: string, reason: Reason): Reason {

@@ -46,13 +46,13 @@ export class UnixAccounts implements Accounts {
     }
     const token = `hw_${randomBytes(32).toString("base64url")}`;
     const save = this.database.prepare("INSERT OR REPLACE INTO users VALUES (?, ?, ?, ?)");
-    this.journal.commit(() => save.run(name, Number(admin), hash(token), this.clock.now()));
+    await this.journal.commit(() => save.run(name, Number(admin), hash(token), this.clock.now()));
     return { token };
   }
 
   async revoke(name: string): Promise<void> {
     const remove = this.database.prepare("DELETE FROM users WHERE name = ?");
-    const { changes } = this.journal.commit(() => remove.run(name));
+    const { changes } = await this.journal.commit(() => remove.run(name));
     if (changes === 0) throw new HeadwayError("not-found", `${name} has no token.`);
   }
 }

@@ -10,7 +10,8 @@ import type {
   PriorityClass,
   QueueDefinition,
 } from "../backend/backend.js";
-import { Engine } from "../engine/index.js";
+import type { Steps } from "../backend/steps.js";
+import { Engine, type Reason } from "../engine/index.js";
 import { UnixAccounts } from "./accounts.js";
 import { Housekeeping, type Retention } from "./housekeeping.js";
 import { Admission } from "./jobs/admission.js";
@@ -46,6 +47,9 @@ export class LocalBackend implements Backend {
   private readonly listeners = new Set<(event: BackendEvent) => void>();
   private readonly clock: Clock;
   private readonly journal: Journal;
+  private readonly store: JobStore;
+  private readonly live: LiveJobs;
+  private readonly admission: Admission;
   private readonly finder: JobFinder;
   private readonly queues: Queues;
   private readonly runs: Runs;
@@ -73,15 +77,18 @@ export class LocalBackend implements Backend {
     this.engine = engine;
     this.clock = clock;
     this.journal = journal;
+    this.store = store;
+    this.live = live;
     this.finder = new JobFinder(live, journal, store, node.name);
     this.queues = new Queues(database, journal, engine, live);
+    this.admission = new Admission(engine, node.capacity, this.queues, this.finder);
     this.accounts = new UnixAccounts(database, journal, clock);
     this.runs = new Runs({ ...shared, gpus, grace, changed });
     this.scheduler = new Scheduler({ ...shared, runs: this.runs });
     this.housekeeping = new Housekeeping({ ...shared, runs: this.runs }, settings);
     this.control = new Control({
       ...shared,
-      admission: new Admission(engine, node.capacity, this.queues, this.finder),
+      admission: this.admission,
       finder: this.finder,
       runs: this.runs,
       scheduler: this.scheduler,
@@ -90,12 +97,13 @@ export class LocalBackend implements Backend {
     engine.setNode(node);
     store.skipIdsThrough(highestLoggedId(home));
     for (const job of store.lastFinished(REMEMBERED_RUNS)) teachRunTime(engine, job);
-    live.restore(store.ofUnfinishedSubmissions());
   }
 
   async start(): Promise<void> {
+    const { journal, live, store, admission } = this;
+    await journal.change(live.restore(store.ofUnfinishedSubmissions(), (it) => admission.findDoom(it)));
     await this.runs.open();
-    this.scheduler.run();
+    await this.scheduler.change(journal.catchUp());
     this.housekeeping.start();
   }
 
@@ -114,12 +122,29 @@ export class LocalBackend implements Backend {
   }
 
   listJobs(query: JobQuery): { jobs: JobRecord[]; total: number } {
-    const { jobs, total } = this.finder.list(query);
-    return { jobs: jobs.map((job) => this.finder.toRecord(job)), total };
+    const jobs: JobRecord[] = [];
+    for (const batches = this.scanJobs(query); ; ) {
+      const batch = batches.next();
+      if (batch.done) return { jobs, total: batch.value };
+      jobs.push(...batch.value);
+    }
   }
 
-  findJobs(id: string): JobRecord[] {
-    return this.finder.find(id).map((job) => this.finder.toRecord(job));
+  *scanJobs(query: JobQuery): Generator<JobRecord[], number> {
+    for (const batches = this.finder.scan(query); ; ) {
+      const batch = batches.next();
+      if (batch.done) return batch.value;
+      yield batch.value.map((job) => this.finder.toRecord(job));
+    }
+  }
+
+  findJob(id: string): JobRecord | undefined {
+    const job = this.finder.speakerOf(id);
+    return job && this.finder.toRecord(job);
+  }
+
+  refineReason(id: string, reason: Reason): Reason {
+    return this.live.refineReason(id, reason);
   }
 
   jobHistory(id: string): JobEvent[] {
@@ -143,11 +168,11 @@ export class LocalBackend implements Backend {
   }
 
   async apply(queues: readonly QueueDefinition[], classes: readonly PriorityClass[]): Promise<void> {
-    this.changeQueues(() => this.queues.apply(queues, classes));
+    await this.changeQueues(this.queues.apply(queues, classes));
   }
 
   async deleteQueue(name: string): Promise<void> {
-    this.changeQueues(() => this.queues.delete(name));
+    await this.changeQueues(this.queues.delete(name));
   }
 
   close(): Promise<void> {
@@ -155,17 +180,15 @@ export class LocalBackend implements Backend {
     return this.closing;
   }
 
-  private changeQueues(change: () => void): void {
-    change();
-    this.scheduler.run();
+  private async changeQueues(change: Steps): Promise<void> {
+    await this.scheduler.change(change);
     this.publish({ type: "queues" });
   }
 
   private async shutDown(): Promise<void> {
-    this.control.close();
-    this.scheduler.close();
+    await Promise.all([this.control.close(), this.scheduler.close()]);
     await Promise.all([this.runs.close(), this.housekeeping.close()]);
-    this.journal.flush();
+    await this.journal.change(this.journal.flush());
     this.database.close();
     this.unlock();
   }

@@ -1,16 +1,19 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../backend/backend.js";
+import type { Steps } from "../backend/steps.js";
+import type { LiveJobs } from "./jobs/live-jobs.js";
 import type { Clock } from "./machine/clock.js";
 import type { Home } from "./machine/home.js";
 import { logPaths, removeLog, trimLog } from "./runs/logs.js";
 import type { Runs } from "./runs/runs.js";
 import type { JobStore } from "./store/job-store.js";
+import type { Journal } from "./store/journal.js";
 
 export interface Retention {
-  /** Seconds for which a finished job and its logs are kept. Default: 30 days. */
+  /** Seconds for which a finished job and its logs are kept. Default: for ever. */
   readonly keepFor?: number | undefined;
-  /** How many finished jobs are kept. Default: 100,000. */
+  /** How many finished jobs are kept. Default: all. */
   readonly keepJobs?: number | undefined;
   /** Bytes of disk space for one log, beyond which its start is dropped. Default: 10 GiB. */
   readonly maxLogSize?: number | undefined;
@@ -18,14 +21,14 @@ export interface Retention {
 
 export interface HousekeepingContext {
   readonly store: JobStore;
+  readonly journal: Journal;
+  readonly live: LiveJobs;
   readonly runs: Runs;
   readonly home: Home;
   readonly clock: Clock;
   readonly log: Log;
 }
 
-const KEEP_FOR_SECONDS = 30 * 24 * 3600;
-const KEEP_JOBS = 100_000;
 const MAX_LOG_BYTES = 10 * 1024 ** 3;
 
 const PRUNE_EVERY_MS = 60_000;
@@ -34,7 +37,7 @@ const PRUNE_BATCH = 500;
 /** Far longer than a wrapper can take to get to its claim. */
 const STALE_CLAIM_MS = 10 * 60_000;
 
-/** Keeps the state folder from growing without end. */
+/** Removes from the state folder what is no longer needed, and the finished jobs that the admin does not want kept. */
 export class Housekeeping {
   private readonly closing = new AbortController();
   private chores: Promise<void>[] = [];
@@ -47,6 +50,9 @@ export class Housekeeping {
   start(): void {
     this.chores = [
       this.repeat("prune old jobs", PRUNE_EVERY_MS, () => this.pruneJobs()),
+      this.repeat("erase old environments", PRUNE_EVERY_MS, () =>
+        this.context.journal.change(this.eraseEnvironments()),
+      ),
       this.repeat("remove old task files", PRUNE_EVERY_MS, () => this.sweepClaims()),
       this.repeat("trim a long log", TRIM_EVERY_MS, () => this.trimLogs()),
     ];
@@ -74,21 +80,30 @@ export class Housekeeping {
 
   /** An array goes as a whole, so that its result never changes. */
   private async pruneJobs(): Promise<void> {
-    const { store, home, clock } = this.context;
-    const { keepFor = KEEP_FOR_SECONDS, keepJobs = KEEP_JOBS } = this.retention;
-    const cutoff = Math.max(clock.withoutJumps() - keepFor, store.finishTimeBehind(keepJobs) ?? -Infinity);
+    const { store, journal, home, clock } = this.context;
+    const { keepFor = Infinity, keepJobs } = this.retention;
+    const lastBeyondCount = keepJobs === undefined ? undefined : store.finishTimeBehind(keepJobs);
+    const cutoff = Math.max(clock.withoutJumps() - keepFor, lastBeyondCount ?? -Infinity);
     while (!this.closing.signal.aborted) {
       const submissions = store.finishedBy(cutoff, PRUNE_BATCH);
       if (submissions.length === 0) break;
       // Logs go first: on a full disk, that makes the room to delete the rows.
-      for (const job of submissions.flatMap((id) => store.find(id))) {
-        await Promise.all(logPaths(home, job).map(removeLog));
+      for (const id of submissions) {
+        for (const jobs of store.scan({}, id)) {
+          for (const job of jobs) await Promise.all(logPaths(home, job).map(removeLog));
+        }
       }
-      store.transaction(() => {
-        for (const id of submissions) store.deleteSubmission(id);
-      });
+      await journal.change(journal.transaction(store.deleteSubmissions(submissions)));
     }
-    store.eraseUnusedEnvironments();
+  }
+
+  /** They may hold secrets. */
+  private *eraseEnvironments(): Steps {
+    const { store, journal, live } = this.context;
+    const unused = yield* store.unusedEnvironments(live.submissionIds());
+    if (unused.size === 0) return;
+    yield* journal.transaction(store.deleteEnvironments(unused));
+    store.emptyWriteAheadLog();
   }
 
   private async sweepClaims(): Promise<void> {

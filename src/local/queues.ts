@@ -1,6 +1,7 @@
 import type { Database } from "better-sqlite3";
 import type { PriorityClass, QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
+import { oneStep, type Steps } from "../backend/steps.js";
 import { checkQueueTree, DEFAULT_QUEUE, type Engine, ROOT_QUEUE } from "../engine/index.js";
 import type { LiveJobs } from "./jobs/live-jobs.js";
 import type { Journal } from "./store/journal.js";
@@ -53,12 +54,14 @@ export class Queues {
     if (problems.length > 0) throw new HeadwayError("invalid", problems.join("\n"));
   }
 
-  apply(queues: readonly QueueDefinition[], classes: readonly PriorityClass[]): void {
+  *apply(queues: readonly QueueDefinition[], classes: readonly PriorityClass[]): Steps {
     this.checkApply(queues, classes);
-    this.journal.commit(() => {
-      for (const queue of queues) this.save("queues", queue);
-      for (const priorityClass of classes) this.save("priority_classes", priorityClass);
-    });
+    yield* this.journal.transaction(
+      oneStep(() => {
+        for (const queue of queues) this.save("queues", queue);
+        for (const priorityClass of classes) this.save("priority_classes", priorityClass);
+      }),
+    );
     this.queues = withChanges(this.queues, queues);
     this.classes = withChanges(this.classes, classes);
     for (const queue of queues) this.engine.setQueue(queue);
@@ -81,9 +84,10 @@ export class Queues {
     }
   }
 
-  delete(name: string): void {
+  *delete(name: string): Steps {
     this.checkDelete(name);
-    this.journal.commit(() => this.database.prepare("DELETE FROM queues WHERE name = ?").run(name));
+    const remove = this.database.prepare("DELETE FROM queues WHERE name = ?");
+    yield* this.journal.transaction(oneStep(() => remove.run(name)));
     this.queues = byName(this.list().filter((queue) => queue.name !== name));
     this.engine.removeQueue(name);
   }

@@ -1,4 +1,5 @@
 import type { Log } from "../backend/backend.js";
+import { oneStep, type Steps } from "../backend/steps.js";
 import { describeAttempt, type Engine, type Eviction, type PassResult } from "../engine/index.js";
 import { Alarm } from "./alarm.js";
 import type { LiveJobs } from "./jobs/live-jobs.js";
@@ -20,28 +21,57 @@ export interface SchedulerContext {
 
 /** The loop: pass, commit, act. Whatever happens in one turn of the event loop shares one round of it. */
 export class Scheduler {
-  private readonly alarm = new Alarm(() => this.run());
-  private immediate: NodeJS.Immediate | undefined;
+  private readonly alarm = new Alarm(() => this.runSoon());
+  private isDue = false;
   private closed = false;
 
   constructor(private readonly context: SchedulerContext) {}
 
   runSoon(): void {
-    if (!this.closed) this.immediate ??= setImmediate(() => this.run());
+    if (this.isDue) return;
+    this.isDue = true;
+    setImmediate(() => this.context.journal.change(this.roundIfDue()));
   }
 
-  run(): void {
+  /** Makes a change, with no pass in the middle of it and one at its end. */
+  change<T>(steps: Steps<T>): Promise<T> {
+    return this.context.journal.change(this.withRound(steps));
+  }
+
+  /** Resolves when the changes that are under way have been made. No round follows them. */
+  close(): Promise<void> {
+    return this.context.journal.change(
+      oneStep(() => {
+        this.closed = true;
+        this.alarm.clear();
+      }),
+    );
+  }
+
+  private *withRound<T>(steps: Steps<T>): Steps<T> {
+    try {
+      return yield* steps;
+    } finally {
+      yield* this.round();
+    }
+  }
+
+  private *roundIfDue(): Steps {
+    if (this.isDue) yield* this.round();
+  }
+
+  private *round(): Steps {
     if (this.closed) return;
     const { journal, runs, clock, publish } = this.context;
-    clearImmediate(this.immediate);
-    this.immediate = undefined;
+    yield* journal.catchUp();
+    this.isDue = false;
 
     const beganMs = performance.now();
     const result = this.pass();
     const durationSeconds = (performance.now() - beganMs) / 1000;
     for (const start of result.starts) this.start(start.job);
     for (const eviction of result.evictions) this.evict(eviction);
-    const saved = journal.flush();
+    const saved = yield* journal.flush();
     runs.dispatch(saved);
 
     const untilWake = (result.wakeAt ?? Infinity) - clock.now();
@@ -49,12 +79,6 @@ export class Scheduler {
     if (seconds === Infinity) this.alarm.clear();
     else this.alarm.setIn(seconds);
     publish({ type: "pass", result, durationSeconds });
-  }
-
-  close(): void {
-    this.closed = true;
-    clearImmediate(this.immediate);
-    this.alarm.clear();
   }
 
   private pass(): PassResult {

@@ -22,10 +22,13 @@ const HEADER = "id,submit,duration,cpus,memory,gpus,replicas,priority,queue,user
 const SHORTEST_DURATION = 0.001;
 
 /** The lines of a trace CSV for those of `jobs` that ran and have ended. */
-export function* historyCsv(jobs: Iterable<HistoryJob>): Iterable<string> {
+export function* historyCsv(jobs: Iterable<HistoryJob | undefined>): Iterable<string> {
   yield HEADER;
   for (const job of jobs) {
-    if (job.startedAt === undefined || job.finishedAt === undefined) continue;
+    if (job?.startedAt === undefined || job.finishedAt === undefined) {
+      yield "";
+      continue;
+    }
     yield csvLine([
       job.id,
       new Date(Math.round(job.submittedAt * 1000)).toISOString(),

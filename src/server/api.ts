@@ -39,6 +39,8 @@ export type Estimate = z.output<typeof jobs.estimate>;
 export type SubmitRequest = z.input<typeof jobs.submission>;
 export type Submitted = z.output<typeof jobs.submitted>;
 export type SubmitPreview = z.output<typeof jobs.submissionPreview>;
+export type JobSelection = z.input<typeof jobs.jobSelection>;
+export type JobsChanged = z.output<typeof jobs.jobsChanged>;
 export type PriorityChange = z.input<typeof jobs.priorityChange>;
 export type Outcome = z.output<typeof jobs.outcome>;
 
@@ -74,6 +76,10 @@ export interface Routes {
   "GET /jobs/:id": { response: JobDetail };
   "POST /jobs": { body: SubmitRequest; response: Submitted };
   "POST /jobs/preview": { body: SubmitRequest; response: SubmitPreview };
+  /** These three are one change and one pass, however many jobs they are about. */
+  "POST /jobs/cancel": { body: JobSelection; response: JobsChanged };
+  "POST /jobs/hold": { body: JobSelection; response: JobsChanged };
+  "POST /jobs/release": { body: JobSelection; response: JobsChanged };
   "POST /jobs/:id/cancel": { response: undefined };
   "POST /jobs/:id/hold": { response: undefined };
   "POST /jobs/:id/release": { response: undefined };

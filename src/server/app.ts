@@ -4,6 +4,7 @@ import fastify from "fastify";
 import { jsonSchemaTransform } from "fastify-type-provider-zod";
 import type { Backend, Log } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
+import { ownTurn } from "../backend/steps.js";
 import { hostAndOriginCheck, SECURITY_HEADERS } from "./access/browser-guards.js";
 import { Credentials } from "./access/credentials.js";
 import type { App, AppSettings, Context } from "./context.js";
@@ -21,6 +22,8 @@ import { errorBody } from "./schemas/common.js";
 
 /** Room for the largest command line and environment that Linux starts, and the largest array. */
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** Checking a larger body takes milliseconds, which must not add up when many arrive at once. */
+const LARGE_BODY_LENGTH = 32 * 1024;
 /** A namespace, a slash and a name on Kubernetes. */
 const MAX_ID_LENGTH = 1024;
 const MAX_CONNECTIONS = 4096;
@@ -73,7 +76,7 @@ function createHttpServer({ tls }: AppSettings, log: Log): App {
     frameworkErrors: onFailure,
   });
   app.server.maxConnections = MAX_CONNECTIONS;
-  acceptEmptyJson(app);
+  parseJson(app);
   app.setValidatorCompiler(requestValidator);
   // The compiler checks answers against their schemas, so it is not done again for each one.
   app.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
@@ -84,12 +87,14 @@ function createHttpServer({ tls }: AppSettings, log: Log): App {
   return app;
 }
 
-/** Many clients name JSON as the type of every request, also of one without a body. */
-function acceptEmptyJson(app: App): void {
+function parseJson(app: App): void {
   const parse = app.getDefaultJsonParser("error", "error");
-  app.addContentTypeParser<string>("application/json", { parseAs: "string" }, (request, text, done) =>
-    text === "" ? done(null, undefined) : parse(request, text, done),
-  );
+  app.addContentTypeParser<string>("application/json", { parseAs: "string" }, (request, text, done) => {
+    // Many clients name JSON as the type of every request, also of one without a body.
+    if (text === "") done(null, undefined);
+    else if (text.length < LARGE_BODY_LENGTH) parse(request, text, done);
+    else void ownTurn().then(() => parse(request, text, done));
+  });
 }
 
 /** Runs before a request's body is read. */

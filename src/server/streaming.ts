@@ -1,8 +1,8 @@
 /** For answers that are long or slow, and must neither hold up a pass nor outlive their client. */
 
 import { PassThrough } from "node:stream";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
+import { ownTurn } from "../backend/steps.js";
 
 const SLICE_MS = 4;
 const SLICE_CHARACTERS = 64 * 1024;
@@ -16,8 +16,8 @@ export async function* inSlices(pieces: Iterable<string>): AsyncGenerator<string
   for (const piece of pieces) {
     chunk += piece;
     if (chunk.length < SLICE_CHARACTERS && performance.now() < deadline) continue;
-    yield chunk;
-    await nextTurn();
+    if (chunk !== "") yield chunk;
+    await ownTurn();
     chunk = "";
     deadline = performance.now() + SLICE_MS;
   }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { JobQuery } from "../../src/backend/backend.js";
+import { checkRoom } from "../../src/local/jobs/intake.js";
 import { ADMIN, startMachine } from "./machine.js";
 
 const ANALYST = { name: "analyst", admin: false };
@@ -159,4 +160,12 @@ test("a list of jobs is the same from memory as from the database", async () => 
   }
   expect(machine.backend.listJobs({ states: ["running", "failed"] }).total).toBe(1);
   expect(machine.job("1").command).toEqual(["sh", "-c", "sleep 600"]);
+});
+
+test("no user, nor all of them together, can take the room for jobs that an admin needs", () => {
+  expect(() => checkRoom(ANALYST, 250_000, 900_000)).not.toThrow();
+  expect(() => checkRoom(ANALYST, 250_001, 250_001)).toThrow("at most 250,000 unfinished jobs");
+  expect(() => checkRoom(ANALYST, 1, 900_001)).toThrow("for admins");
+  expect(() => checkRoom(ADMIN, 1_000_000, 1_000_000)).not.toThrow();
+  expect(() => checkRoom(ADMIN, 1, 1_000_001)).toThrow("at most 1,000,000");
 });

@@ -122,18 +122,24 @@ export class Machine {
     return this.backend.apply(queues, []);
   }
 
+  /** The job with this id, or all those of the array. */
+  jobs(id: string) {
+    return this.backend.listJobs({ id }).jobs;
+  }
+
   job(id: string) {
-    const [job] = this.backend.findJobs(id);
+    const [job] = this.jobs(id);
     if (job === undefined) throw new Error(`No job ${id}`);
     return job;
   }
 
   states(id: string) {
-    return this.backend.findJobs(id).map((job) => job.state);
+    return this.jobs(id).map((job) => job.state);
   }
 
   why(id: string) {
-    return this.backend.engine.standing(id)?.reason;
+    const reason = this.backend.engine.standing(id)?.reason;
+    return reason && this.backend.refineReason?.(id, reason);
   }
 
   history(id: string) {
@@ -146,7 +152,7 @@ export class Machine {
   }
 
   async ended(id: string) {
-    await until(() => this.backend.findJobs(id).every((job) => job.finishedAt), `job ${id} to end`);
+    await until(() => this.backend.findJob(id)?.finishedAt, `job ${id} to end`);
     return this.job(id);
   }
 

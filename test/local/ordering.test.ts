@@ -1,6 +1,8 @@
+import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import type { JobState } from "../../src/backend/backend.js";
 import { JobStore } from "../../src/local/store/job-store.js";
-import { ADMIN, startMachine, waitFor } from "./machine.js";
+import { ADMIN, type Machine, startMachine, waitFor } from "./machine.js";
 
 describe("retries", () => {
   test("a failed job runs again until it succeeds, and its log holds every attempt", async () => {
@@ -51,7 +53,7 @@ describe("arrays", () => {
     await machine.ended("1_0");
     await machine.restart();
 
-    const read = vi.spyOn(JobStore.prototype, "find");
+    const read = vi.spyOn(JobStore.prototype, "scan");
     onTestFinished(() => read.mockRestore());
     expect(machine.states(id)).toEqual(["succeeded", "running"]);
     expect(read).not.toHaveBeenCalled();
@@ -205,4 +207,70 @@ describe("changes to waiting jobs", () => {
     await expect(machine.control.cancel(done, ADMIN)).rejects.toThrow("it has ended: it succeeded");
     await expect(machine.control.cancel("99", ADMIN)).rejects.toMatchObject({ kind: "not-found" });
   });
+});
+
+describe("jobs that ask for no CPU", () => {
+  const indexes = [...Array(515).keys()];
+  const waitingTheirTurn = (machine: Machine) =>
+    machine.backend.listJobs({ states: ["pending"] }).jobs.flatMap(({ id }) => {
+      return machine.why(id)?.message.includes("at most 512") ? [id] : [];
+    });
+
+  test("only 512 of a user's are in line, and the best of the others follows one that leaves", async () => {
+    const machine = await startMachine({ memory: 2 });
+    const needsAllMemory = { resources: { cpu: 0, memory: 2 } };
+    await machine.submit("sleep 600", { resources: { cpu: 1, memory: 1 } });
+    await machine.submit("true", { ...needsAllMemory, array: { indexes } });
+    await machine.submit("true", { ...needsAllMemory, priority: 5 });
+    expect(waitingTheirTurn(machine)).toEqual(["2_512", "2_513", "2_514", "3"]);
+
+    await machine.control.cancel("2_0", ADMIN);
+    await machine.control.hold("2_1", ADMIN);
+    expect(waitingTheirTurn(machine)).toEqual(["2_513", "2_514"]);
+    await machine.control.release("2_1", ADMIN);
+    expect(waitingTheirTurn(machine)).toEqual(["2_1", "2_513", "2_514"]);
+  });
+});
+
+test("a reason names the jobs that are still awaited, and an end among many changes no dependant", async () => {
+  const machine = await startMachine();
+  const after = [await machine.submit(waitFor("first")), await machine.submit(waitFor("second"))];
+  await machine.submit("true", { after, array: { indexes: [0, 1] } });
+  expect(machine.why("3_1")?.message).toBe("It waits for job 1 and 1 more to succeed.");
+
+  const told = vi.spyOn(machine.backend.engine, "setJob");
+  machine.touch("first");
+  await machine.ended("1");
+  await machine.queues();
+  expect(machine.why("3_1")).toMatchObject({ message: "It waits for job 2 to succeed.", blockedBy: "2" });
+  expect(told).not.toHaveBeenCalled();
+  machine.touch("second");
+  expect((await machine.ended("3")).state).toBe("succeeded");
+});
+
+test("a list of stored jobs is the same as a plain filter of them all, whatever its page", async () => {
+  const machine = await startMachine({ cpus: 1 });
+  await machine.submit("sleep 600");
+  await machine.submit("true", { array: { indexes: [...Array(9000).keys()] } });
+  await machine.submit("true", { name: "last" });
+  await machine.control.cancel({ ids: [...Array(3000).keys()].map((it) => `2_${it * 3}`) }, ADMIN);
+  await machine.control.cancel("3", ADMIN);
+  const all = machine.backend.listJobs({}).jobs;
+  expect(all).toHaveLength(9002);
+
+  const queries = fc.record({
+    states: fc.subarray<JobState>(["pending", "running", "cancelled"]),
+    search: fc.constantFrom("", "_40", "last"),
+    newestFirst: fc.boolean(),
+    offset: fc.nat(6000),
+    limit: fc.nat(1200),
+  });
+  const agrees = fc.property(queries, (query) => {
+    const { states, search, newestFirst, offset, limit } = query;
+    const found = all.filter((job) => states.includes(job.state) && `${job.id} ${job.name}`.includes(search));
+    const ids = (newestFirst ? found.reverse() : found).slice(offset, offset + limit).map((job) => job.id);
+    const { jobs, total } = machine.backend.listJobs(query);
+    expect({ ids: jobs.map((job) => job.id), total }).toEqual({ ids, total: found.length });
+  });
+  fc.assert(agrees, { seed: 1, numRuns: 60 });
 });

@@ -6,10 +6,9 @@ import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { GPU } from "../../src/engine/index.js";
 import { openDatabase } from "../../src/local/store/database.js";
-import { MIGRATIONS } from "../../src/local/store/schema.js";
 import { ADMIN, Machine, temporaryFolder } from "./machine.js";
 
-const FOR_EVER = 1e10;
+const RELEASED_SCHEMAS = [1];
 
 function copyFixture(version: number, folder: string) {
   const path = join(folder, "headway.db");
@@ -18,26 +17,22 @@ function copyFixture(version: number, folder: string) {
   return path;
 }
 
-test.each(MIGRATIONS.map((_, step) => step + 1))(
-  "schema %i migrates to what a new database has",
-  (version) => {
-    const [migrated, fresh] = [
-      copyFixture(version, temporaryFolder()),
-      join(temporaryFolder(), "new.db"),
-    ].map((path) => {
+test.each(RELEASED_SCHEMAS)("schema %i migrates to what a new database has", (version) => {
+  const [migrated, fresh] = [copyFixture(version, temporaryFolder()), join(temporaryFolder(), "new.db")].map(
+    (path) => {
       const database = openDatabase(path);
       const schema = database.prepare("SELECT sql FROM sqlite_schema ORDER BY name").pluck().all();
       database.close();
       return schema;
-    });
-    expect(migrated).toEqual(fresh);
-  },
-);
+    },
+  );
+  expect(migrated).toEqual(fresh);
+});
 
 describe("a database of schema 1", () => {
   /** Its jobs and its token become those of whoever runs the test. */
   function open() {
-    const machine = new Machine({ gpus: 2, keepFor: FOR_EVER });
+    const machine = new Machine({ gpus: 2 });
     const database = new Sqlite(copyFixture(1, machine.home));
     database.prepare("UPDATE submissions SET user = ?").run(ADMIN.name);
     database.prepare("UPDATE users SET name = ?").run(ADMIN.name);

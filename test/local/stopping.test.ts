@@ -153,5 +153,5 @@ test("a queue takes back what it lent, unless its job's class never preempts", a
 
   await machine.control.cancel(polite, ADMIN);
   const job = await machine.run("true", { queue: "owner" });
-  expect(machine.backend.findJobs(loans).filter((loan) => loan.preemptedBy === job.id)).toHaveLength(1);
+  expect(machine.jobs(loans).filter((loan) => loan.preemptedBy === job.id)).toHaveLength(1);
 });

@@ -222,9 +222,9 @@ describe("pruning", () => {
     onTestFinished(() => void reader.close());
     expect(reader.prepare("SELECT variables FROM environments").pluck().get()).toContain("hunter2");
     await machine.restart();
-    for (const suffix of ["", "-wal"]) {
-      expect(readFileSync(databaseOf(machine) + suffix).includes("hunter2")).toBe(false);
-    }
+    await until(() =>
+      ["", "-wal"].every((end) => !readFileSync(databaseOf(machine) + end).includes("hunter2")),
+    );
   });
 });
 
@@ -250,5 +250,6 @@ test("a waiting job takes little memory whatever its command and environment, an
 
   await machine.control.cancel(gate, ADMIN);
   await machine.ended(gate);
+  await machine.backend.apply([], []);
   expect((heap() - before) / count).toBeLessThan(200);
 });

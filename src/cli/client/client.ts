@@ -3,9 +3,11 @@
 import type { QueueDefinition } from "../../backend/backend.js";
 import type { Manifests } from "../../manifest/manifests.js";
 import type { SourceObject } from "../../manifest/objects.js";
-import type { QueueChange, SubmitPreview } from "../../server/api.js";
+import type { JobSelection, JobsChanged, QueueChange, SubmitPreview } from "../../server/api.js";
 import type { ChangeReport } from "../change-report.js";
 import type { JobRequest } from "../job-flags.js";
+
+export type JobAction = "cancel" | "hold" | "release";
 
 export interface LogOptions {
   /** Goes on until the job ends. */
@@ -20,10 +22,13 @@ export interface Rehearsal {
 
 /** Methods throw `HeadwayError`. What a driver cannot do, it refuses by name. */
 export interface Client {
+  /** Whose jobs are the caller's own: a Unix user, or a namespace. */
+  user(): Promise<string>;
   /** Gives the new job's id. */
   submit(job: JobRequest): Promise<string>;
   preview(job: JobRequest): Promise<SubmitPreview>;
-  cancel(ids: readonly string[]): Promise<void>;
+  /** An id that is refused does not spare the others. */
+  changeJobs(action: JobAction, selection: JobSelection): Promise<JobsChanged>;
   log(id: string, options: LogOptions): AsyncIterable<Uint8Array>;
 
   /** `manifests` are the queues and priority classes among the objects. */

@@ -5,9 +5,9 @@ import { call } from "../../caller/http.js";
 import { ServerUnreachable } from "../../caller/server-address.js";
 import { type CallerAccess, connectAsCaller } from "../../kubernetes/caller/index.js";
 import type { ChangeReport } from "../change-report.js";
-import { changeEachJob } from "../each-job.js";
 import type { JobRequest } from "../job-flags.js";
 import { applyChange } from "../queue-flags.js";
+import { listMatches } from "../several-jobs.js";
 import type { Client } from "./client.js";
 import { applyToServer, localClient as server } from "./local.js";
 
@@ -17,17 +17,23 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
   const connect = (): Promise<CallerAccess> => (connection ??= connectAsCaller(options));
 
   return {
+    user: async () => (await connect()).namespace,
     async submit(job) {
       const image = imageOf(job);
       const schedulerName = job.pod.schedulerName ?? (await ifServed(call("GET /info")))?.schedulerNames[0];
       return (await connect()).submit({ ...job, ...job.pod, image, schedulerName });
     },
     preview: (job) => server.preview(job.command.length > 0 ? job : { ...job, command: [imageOf(job)] }),
-    async cancel(ids) {
-      const refusals = await (await connect()).cancel(ids);
-      await changeEachJob(ids, "Cancelled", async (id) => {
-        if (refusals.get(id)) throw refusals.get(id);
-      });
+    async changeJobs(action, selection) {
+      if (action !== "cancel") return server.changeJobs(action, selection);
+      const cluster = await connect();
+      const matches = selection.filter && (await listMatches(selection, cluster.namespace));
+      const refusals = [...(await cluster[action](matches?.map(({ id }) => id) ?? selection.ids ?? []))];
+      const accepted = refusals.flatMap(([id, refusal]) => (refusal ? [] : [id]));
+      const refused = refusals.flatMap(([id, it]) =>
+        it ? [{ id, kind: it.kind, message: it.message }] : [],
+      );
+      return { jobs: accepted.length, accepted, refused };
     },
     async *log(id, logOptions) {
       yield* (await connect()).logs(id, logOptions);

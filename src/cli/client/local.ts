@@ -8,15 +8,15 @@ import { currentDirectory, surroundings } from "../../caller/surroundings.js";
 import type { Manifests } from "../../manifest/manifests.js";
 import type { SubmitRequest } from "../../server/api.js";
 import type { ChangeReport } from "../change-report.js";
-import { changeEachJob } from "../each-job.js";
 import type { JobRequest } from "../job-flags.js";
 import { definitionsIn } from "../queue-list.js";
 import type { Client, LogOptions, Rehearsal } from "./client.js";
 
 export const localClient: Client = {
+  user: async () => (await call("GET /info")).user.name,
   submit: async (job) => (await call("POST /jobs", { body: { ...bodyOf(job), ...surroundings() } })).id,
   preview: (job) => call("POST /jobs/preview", { body: { ...bodyOf(job), cwd: currentDirectory() } }),
-  cancel: (ids) => changeEachJob(ids, "Cancelled", (target) => call("POST /jobs/:id/cancel", { target })),
+  changeJobs: (action, body) => call(`POST /jobs/${action}`, { body }),
   log: readLog,
 
   async apply(objects, _, options) {

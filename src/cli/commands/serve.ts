@@ -56,10 +56,10 @@ export function define(command: Command): void {
     )
     .option(
       "--keep-for <duration>",
-      "how long finished jobs and their logs are kept (default: 30d)",
+      "how long finished jobs and their logs are kept (default: for ever)",
       durationFlag,
     )
-    .option("--keep-jobs <n>", "the most finished jobs to keep (default: 100000)", integerFlag(1))
+    .option("--keep-jobs <n>", "the most finished jobs to keep (default: all)", integerFlag(1))
     .option(
       "--max-log-size <quantity>",
       "the most log to keep for a task (default: 10Gi)",

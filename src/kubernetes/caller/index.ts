@@ -13,6 +13,7 @@ import { submitJob } from "./submit.js";
 
 /** Methods throw `HeadwayError`. An id is "namespace/name", or a name in the caller's namespace. */
 export interface CallerAccess {
+  readonly namespace: string;
   /** Gives the new job's id. */
   submit(submission: ImageSubmission): Promise<string>;
   /** Takes objects of any kind. The API server rehearses them all before any is changed. */
@@ -34,6 +35,7 @@ export async function connectAsCaller(options: {
   const queues = new QueueEditor(client);
   const finder = (): JobFinder => new JobFinder(client, namespace);
   return {
+    namespace,
     submit: (submission) => submitJob(client, namespace, submission),
     apply: (objects, { dryRun = false } = {}) => applyObjects(client, namespace, objects, dryRun),
     listQueues: () => queues.list(),

@@ -29,12 +29,12 @@ export class JobRecords {
     return this.groupOf(id)?.history ?? [];
   }
 
-  list({ states, queues, user, search, newestFirst, offset = 0, limit = Infinity }: JobQuery): {
+  list({ id, states, queues, user, search, newestFirst, offset = 0, limit = Infinity }: JobQuery): {
     jobs: JobRecord[];
     total: number;
   } {
     const text = search?.toLowerCase() ?? "";
-    const matching = this.all()
+    const matching = (id === undefined ? this.all() : [this.groupOf(id) ?? []].flat())
       .filter(
         (group) =>
           (states === undefined || states.some((state) => state === group.state)) &&

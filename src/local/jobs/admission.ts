@@ -14,7 +14,7 @@ import {
 } from "../../engine/index.js";
 import type { Queues } from "../queues.js";
 import { failedDependencyNote } from "./dependencies.js";
-import { isFinished, newJob, type Template } from "./job.js";
+import { newJob, type Template } from "./job.js";
 import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
 
@@ -30,8 +30,6 @@ export interface Admitted {
   readonly priority: number;
   /** One entry for each job. */
   readonly indexes: readonly (number | undefined)[];
-  /** Set when something that it depends on has failed already, so that it ends at once. */
-  readonly doom: string | undefined;
 }
 
 export class Admission {
@@ -67,7 +65,18 @@ export class Admission {
     const oversized = this.engine.whyOversized(waitingSpec(sample, now, undefined));
     if (oversized) throw invalid(`The job is oversized. ${oversized.message}`);
     const indexes = array ? [...new Set(array.indexes)].sort((a, b) => a - b) : [undefined];
-    return { draft, priority, indexes, doom: this.findFailedDependency(after) };
+    const unknown = after.find((id) => !this.finder.exists(id));
+    if (unknown !== undefined) throw invalid(`There is no job ${unknown} to wait for.`);
+    return { draft, priority, indexes };
+  }
+
+  /** Why it must end at once, if something that it depends on has failed already. */
+  findDoom({ after }: Template): string | undefined {
+    for (const id of after) {
+      const failed = this.finder.firstFailureOf(id);
+      if (failed) return failedDependencyNote(failed.id, failed.state);
+    }
+    return undefined;
   }
 
   resolvePriority(
@@ -125,17 +134,6 @@ export class Admission {
       const subject = closed === name ? `Queue ${name}` : `Queue ${name} is below ${closed}, which`;
       throw new HeadwayError("conflict", `${subject} is closed. Open it with: headway queue open ${closed}`);
     }
-  }
-
-  private findFailedDependency(ids: readonly string[]): string | undefined {
-    let note: string | undefined;
-    for (const id of ids) {
-      const jobs = this.finder.find(id);
-      if (jobs.length === 0) throw invalid(`There is no job ${id} to wait for.`);
-      const failed = jobs.find(({ state }) => isFinished(state) && state !== "succeeded");
-      if (failed) note ??= failedDependencyNote(failed.id, failed.state);
-    }
-    return note;
   }
 }
 

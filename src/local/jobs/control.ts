@@ -1,14 +1,23 @@
 import { Readable } from "node:stream";
-import type { Caller, JobControl, LogRequest, Submission } from "../../backend/backend.js";
+import type {
+  Caller,
+  JobControl,
+  JobSelection,
+  JobsChanged,
+  LogRequest,
+  Submission,
+} from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { ownTurn, type Steps } from "../../backend/steps.js";
 import type { JobSpec } from "../../engine/index.js";
 import type { Home } from "../machine/home.js";
 import { readLogs } from "../runs/logs.js";
 import type { Runs } from "../runs/runs.js";
 import { Intake, type IntakeContext } from "./intake.js";
-import { describeEnd, isFinished, type Job, newJob } from "./job.js";
+import { type Job, newJob } from "./job.js";
 import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
+import { type Action, Selector } from "./selection.js";
 
 export interface ControlContext extends IntakeContext {
   readonly finder: JobFinder;
@@ -16,13 +25,23 @@ export interface ControlContext extends IntakeContext {
   readonly home: Home;
 }
 
+const CANCEL: Action = { verb: "cancel", done: "cancelled", takesRunning: true };
+const HOLD: Action = { verb: "hold", done: "held", takesRunning: false };
+const RELEASE: Action = { verb: "release", done: "released", takesRunning: false };
+const CHANGE: Action = { verb: "change", done: "changed", takesRunning: true };
+
+/** A dry run tells the fate of an array's first job. The others are behind it, and count only as their queue's demand. */
+const MAX_REHEARSED_JOBS = 1000;
+
 /** What users do to jobs. */
 export class Control implements JobControl {
   private readonly intake: Intake;
+  private readonly selector: Selector;
   private readonly closing = new AbortController();
 
   constructor(private readonly context: ControlContext) {
     this.intake = new Intake(context);
+    this.selector = new Selector(context.live, context.finder);
   }
 
   async submit(submission: Submission, caller: Caller): Promise<{ id: string }> {
@@ -32,136 +51,137 @@ export class Control implements JobControl {
 
   rehearse(submission: Submission, caller: Caller): JobSpec[] {
     const { admission, live, clock } = this.context;
-    const { draft, indexes, priority, doom } = admission.admit(submission, caller, clock.now());
-    if (doom !== undefined) throw new HeadwayError("conflict", `The job would be cancelled at once. ${doom}`);
+    const { draft, indexes, priority } = admission.admit(submission, caller, clock.now());
     // No real submission has the id 0.
     const template = { ...draft, id: 0 };
-    const jobs = indexes.map((index) => newJob(template, index, priority));
+    const doom = admission.findDoom(template);
+    if (doom !== undefined) throw new HeadwayError("conflict", `The job would be cancelled at once. ${doom}`);
+    const jobs = indexes.slice(0, MAX_REHEARSED_JOBS).map((index) => newJob(template, index, priority));
     const reasons = live.whyIneligibleIfAdded(template, jobs);
     return jobs.map((job, place) => waitingSpec(job, template.submittedAt, reasons[place]));
   }
 
-  async cancel(id: string, caller: Caller): Promise<void> {
-    const { live, runs, scheduler, journal } = this.context;
-    const jobs = this.findOwn(id, caller, "cancel");
-    if (jobs.some((job) => job.state === "cancelled") && jobs.every((job) => isFinished(job.state))) return;
-    const unfinished = expectSome(id, jobs, (job) => !isFinished(job.state), "cancelled");
-    const note = `User ${caller.name} cancelled it.`;
-    const waiting = unfinished.filter((job) => job.state === "pending");
-    live.finish(waiting, { state: "cancelled", note });
-    for (const job of unfinished) runs.stop(job, { cause: "cancel", note });
-    scheduler.run();
-    if (journal.failure && !journal.isEmpty) {
-      throw new HeadwayError(
-        "unavailable",
-        `${journal.failure.message} Job ${id} is cancelled, but a restart before that is mended would forget that.`,
-      );
-    }
+  async cancel(target: string | JobSelection, caller: Caller): Promise<JobsChanged> {
+    const { journal } = this.context;
+    const changed = await this.act(CANCEL, target, caller, (jobs) => this.cancelAll(jobs, caller));
+    if (changed.jobs === 0 || !journal.failure || journal.isEmpty) return changed;
+    throw new HeadwayError(
+      "unavailable",
+      `${journal.failure.message} The cancellation took effect, but a restart before that is mended would forget it.`,
+    );
   }
 
-  async hold(id: string, caller: Caller): Promise<void> {
-    const jobs = expectSome(id, this.findOwn(id, caller, "hold"), isWaiting, "held");
-    this.setHeld(jobs, true, caller);
+  hold(target: string | JobSelection, caller: Caller): Promise<JobsChanged> {
+    return this.act(HOLD, target, caller, (jobs) => this.setHeld(jobs, true, caller));
   }
 
-  async release(id: string, caller: Caller): Promise<void> {
-    const jobs = expectSome(id, this.findOwn(id, caller, "release"), isWaiting, "released");
-    this.setHeld(jobs, false, caller);
+  release(target: string | JobSelection, caller: Caller): Promise<JobsChanged> {
+    return this.act(RELEASE, target, caller, (jobs) => this.setHeld(jobs, false, caller));
   }
 
   async setPriority(id: string, given: number | string, caller: Caller): Promise<void> {
-    const { admission, live, scheduler } = this.context;
-    const jobs = expectSome(
-      id,
-      this.findOwn(id, caller, "change"),
-      (job) => !isFinished(job.state),
-      "changed",
-    );
-    const { priority } = admission.resolvePriority(given, jobs[0].template.queue, caller);
-    this.storeChange(jobs, { priority }, "priority", `User ${caller.name} set its priority to ${priority}.`);
-    for (const job of jobs) {
-      job.priority = priority;
-      live.tellEngine(job);
-    }
-    this.announce(jobs);
-    scheduler.run();
+    await this.act(CHANGE, id, caller, (jobs) => this.reprioritize(jobs, given, caller));
   }
 
   openLog(id: string, request: LogRequest, caller: Caller): Readable {
-    const jobs = this.findOwn(id, caller, "read the log of");
-    const { replicas } = jobs[0].template;
+    this.checkOpen();
+    const { replicas } = this.selector.requireOwn(id, caller, "read the log of").template;
     if (request.replica !== undefined && request.replica >= replicas) {
       throw new HeadwayError(
         "invalid",
         `Job ${id} has no replica ${request.replica}: the last is ${replicas - 1}.`,
       );
     }
-    const keepsGoing = (): boolean => !request.signal.aborted && !this.closing.signal.aborted;
-    return Readable.from(readLogs(this.context.home, jobs, request, keepsGoing), { objectMode: false });
+    return Readable.from(this.logsUnder(id, request), { objectMode: false });
   }
 
   /** Answers the submissions that are under way, and refuses all that comes later. */
-  close(): void {
-    this.intake.drain();
+  close(): Promise<void> {
     this.closing.abort();
+    return this.intake.drain();
   }
 
-  private setHeld(candidates: readonly Job[], held: boolean, caller: Caller): void {
+  /** One change and one pass, however many jobs it is about. `apply` gives the number that it changed. */
+  private async act(
+    action: Action,
+    target: string | JobSelection,
+    caller: Caller,
+    apply: (jobs: readonly Job[]) => Steps<number>,
+  ): Promise<JobsChanged> {
+    this.checkOpen();
+    const { selector } = this;
+    const selection = typeof target === "string" ? { ids: [target] } : target;
+    function* steps(): Steps<JobsChanged> {
+      const { jobs, accepted, refused } = yield* selector.select(selection, action, caller);
+      const [refusal] = refused;
+      if (refusal && typeof target === "string") throw new HeadwayError(refusal.kind, refusal.message);
+      return { jobs: yield* apply([...jobs]), accepted, refused };
+    }
+    return this.context.scheduler.change(steps());
+  }
+
+  /** It is made in memory first, so that a job which fills the disk can still be stopped. */
+  private *cancelAll(jobs: readonly Job[], caller: Caller): Steps<number> {
+    const { live, runs } = this.context;
+    const note = `User ${caller.name} cancelled it.`;
+    for (const job of jobs) {
+      if (job.state === "pending") live.finish([job], { state: "cancelled", note });
+      else runs.stop(job, { cause: "cancel", note });
+      yield;
+    }
+    return jobs.length;
+  }
+
+  private *setHeld(candidates: readonly Job[], held: boolean, caller: Caller): Steps<number> {
     const jobs = candidates.filter((job) => job.held !== held);
     const kind = held ? "held" : "released";
-    this.storeChange(jobs, { held }, kind, `User ${caller.name} ${kind} it.`);
-    this.context.live.setHeld(jobs, held);
-    this.announce(jobs);
-    this.context.scheduler.run();
+    yield* this.storeChange(jobs, { held }, kind, `User ${caller.name} ${kind} it.`);
+    for (const job of jobs) {
+      this.context.live.setHeld(job, held);
+      yield;
+    }
+    return jobs.length;
+  }
+
+  private *reprioritize(jobs: readonly Job[], given: number | string, caller: Caller): Steps<number> {
+    const { admission, live } = this.context;
+    const { priority } = admission.resolvePriority(given, jobs[0]?.template.queue ?? "", caller);
+    const message = `User ${caller.name} set its priority to ${priority}.`;
+    yield* this.storeChange(jobs, { priority }, "priority", message);
+    for (const job of jobs) {
+      job.priority = priority;
+      live.tellEngine(job);
+      yield;
+    }
+    return jobs.length;
   }
 
   /** Comes before the change in memory, so that one that cannot be stored is not made at all. */
-  private storeChange(jobs: readonly Job[], change: Partial<Job>, kind: string, message: string): void {
+  private *storeChange(jobs: readonly Job[], change: Partial<Job>, kind: string, message: string): Steps {
     const { journal, store, clock } = this.context;
     const event = { at: clock.now(), kind, message };
-    journal.commit(() => {
+    function* write(): Steps {
       for (const job of jobs) {
         store.save({ ...job, ...change });
         store.addEvent(job, event);
+        yield;
       }
-    });
-  }
-
-  private announce(jobs: readonly Job[]): void {
-    for (const { id } of jobs) this.context.publish({ type: "job", id });
-  }
-
-  private findOwn(id: string, caller: Caller, action: string): [Job, ...Job[]] {
-    this.checkOpen();
-    const [first, ...others] = this.context.finder.find(id);
-    if (first === undefined) throw new HeadwayError("not-found", `There is no job ${id}.`);
-    const owner = first.template.user;
-    if (!caller.admin && owner !== caller.name) {
-      throw new HeadwayError("forbidden", `Only ${owner} or an admin can ${action} job ${id}.`);
     }
-    return [first, ...others];
+    yield* journal.transaction(write());
+    journal.announce(jobs.map((job) => job.id));
+  }
+
+  private async *logsUnder(id: string, request: LogRequest): AsyncGenerator<Buffer> {
+    const { finder, home } = this.context;
+    const keepsGoing = (): boolean => !request.signal.aborted && !this.closing.signal.aborted;
+    for (const jobs of finder.scan({ id })) {
+      yield* readLogs(home, jobs, request, keepsGoing);
+      await ownTurn();
+      if (!keepsGoing()) return;
+    }
   }
 
   private checkOpen(): void {
     if (this.closing.signal.aborted) throw new HeadwayError("unavailable", "The server is stopping.");
   }
-}
-
-function isWaiting(job: Job): boolean {
-  return job.state === "pending";
-}
-
-/** The jobs that an action applies to. It is an error if there are none. */
-function expectSome(
-  id: string,
-  jobs: readonly [Job, ...Job[]],
-  applies: (job: Job) => boolean,
-  done: string,
-): [Job, ...Job[]] {
-  const [first, ...others] = jobs.filter(applies);
-  if (first) return [first, ...others];
-  const [{ state, id: firstId }] = jobs;
-  if (firstId !== id) throw new HeadwayError("conflict", `Array ${id} has no job left that can be ${done}.`);
-  const situation = state === "running" ? "is running" : `has ended: it ${describeEnd(state)}`;
-  throw new HeadwayError("conflict", `Job ${id} cannot be ${done}, because it ${situation}.`);
 }

@@ -1,14 +1,18 @@
 import type { Caller, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import type { Steps } from "../../backend/steps.js";
 import type { Clock } from "../machine/clock.js";
 import type { Scheduler } from "../scheduler.js";
 import type { JobStore } from "../store/job-store.js";
-import type { Journal, Publish } from "../store/journal.js";
+import type { Journal } from "../store/journal.js";
 import type { Admission, Admitted } from "./admission.js";
 import { type Job, newJob, type Template } from "./job.js";
 import type { LiveJobs } from "./live-jobs.js";
 
-const MAX_UNFINISHED_JOBS = 1_000_000;
+/** Of unfinished jobs. Users who are no admins cannot take the last tenth. */
+const MAX_JOBS = 1_000_000;
+const MAX_JOBS_OF_USERS = 900_000;
+const MAX_JOBS_OF_A_USER = 250_000;
 
 export interface IntakeContext {
   readonly admission: Admission;
@@ -17,7 +21,6 @@ export interface IntakeContext {
   readonly live: LiveJobs;
   readonly scheduler: Scheduler;
   readonly clock: Clock;
-  readonly publish: Publish;
 }
 
 interface Request {
@@ -30,7 +33,7 @@ interface Request {
 interface Stored {
   readonly request: Request;
   readonly template: Template;
-  readonly unfinished: readonly Job[];
+  readonly jobs: readonly Job[];
 }
 
 /** Takes in submissions. Those that arrive together share one commit, and none is acknowledged before it. */
@@ -44,62 +47,85 @@ export class Intake {
     return new Promise((resolve, reject) => this.waiting.push({ submission, caller, resolve, reject }));
   }
 
-  drain(): void {
-    const { journal, live, scheduler, publish } = this.context;
-    const admitted = this.admitAll(this.waiting.splice(0));
-    if (admitted.size === 0) return;
-
-    let stored: Stored[] = [];
+  async drain(): Promise<void> {
+    const requests = this.waiting.splice(0);
+    if (requests.length === 0) return;
     try {
-      stored = journal.commit(() => [...admitted].map(([request, job]) => this.store(request, job)));
+      for (const { request, template } of await this.context.scheduler.change(this.takeIn(requests))) {
+        request.resolve({ id: String(template.id) });
+      }
     } catch (error) {
       const refusal =
         error instanceof HeadwayError
           ? new HeadwayError(error.kind, `${error.message} The job was not submitted.`, { cause: error })
           : error;
-      for (const request of admitted.keys()) request.reject(refusal);
-    }
-    for (const { template, unfinished } of stored) if (unfinished.length > 0) live.add(template, unfinished);
-    scheduler.run();
-    for (const { request, template } of stored) {
-      const id = String(template.id);
-      publish({ type: "job", id });
-      request.resolve({ id });
+      for (const request of requests) request.reject(refusal);
     }
   }
 
-  private admitAll(requests: readonly Request[]): Map<Request, Admitted> {
+  private *takeIn(requests: readonly Request[]): Steps<Stored[]> {
+    const { journal, live, admission } = this.context;
+    const admitted = yield* this.admitAll(requests);
+    if (admitted.size === 0) return [];
+    const stored = yield* journal.transaction(this.storeAll(admitted));
+    for (const { template, jobs } of stored) {
+      // Asked only now, because a job that it depends on may have failed while it was being stored.
+      yield* live.add(template, jobs, admission.findDoom(template));
+      journal.announce([String(template.id)]);
+    }
+    return stored;
+  }
+
+  private *admitAll(requests: readonly Request[]): Steps<Map<Request, Admitted>> {
     const { admission, live, clock } = this.context;
     const admitted = new Map<Request, Admitted>();
-    let room = MAX_UNFINISHED_JOBS - live.size;
+    const addedByUser = new Map<string, number>();
+    let added = 0;
     for (const request of requests) {
+      const { caller } = request;
       try {
-        const job = admission.admit(request.submission, request.caller, clock.now());
-        if (job.indexes.length > room) {
-          throw new HeadwayError("unavailable", "The server holds at most 1,000,000 unfinished jobs.");
-        }
-        room -= job.indexes.length;
+        const job = admission.admit(request.submission, caller, clock.now());
+        const own = (addedByUser.get(caller.name) ?? 0) + job.indexes.length;
+        checkRoom(caller, live.countOf(caller.name) + own, live.size + added + job.indexes.length);
+        addedByUser.set(caller.name, own);
+        added += job.indexes.length;
         admitted.set(request, job);
       } catch (error) {
         request.reject(error);
       }
+      yield;
     }
     return admitted;
   }
 
-  private store(request: Request, { draft, indexes, priority, doom }: Admitted): Stored {
+  private *storeAll(admitted: ReadonlyMap<Request, Admitted>): Steps<Stored[]> {
     const { store } = this.context;
-    const template = store.addSubmission(draft, request.submission);
-    const jobs = indexes.map((index) => newJob(template, index, priority));
-    for (const job of jobs) {
-      if (doom !== undefined) {
-        job.state = "cancelled";
-        job.finishedAt = template.submittedAt;
-        job.note = doom;
-        store.addEvent(job, { at: job.finishedAt, kind: job.state, message: doom });
+    const stored: Stored[] = [];
+    for (const [request, { draft, indexes, priority }] of admitted) {
+      const template = store.addSubmission(draft, request.submission);
+      const jobs: Job[] = [];
+      for (const index of indexes) {
+        const job = newJob(template, index, priority);
+        store.save(job);
+        jobs.push(job);
+        yield;
       }
-      store.save(job);
+      stored.push({ request, template, jobs });
     }
-    return { request, template, unfinished: doom === undefined ? jobs : [] };
+    return stored;
   }
+}
+
+/** The counts include the jobs that are being submitted. */
+export function checkRoom({ name, admin }: Caller, own: number, all: number): void {
+  const count = (jobs: number): string => `${jobs.toLocaleString("en-US")} unfinished jobs`;
+  if (!admin && own > MAX_JOBS_OF_A_USER) {
+    throw new HeadwayError(
+      "conflict",
+      `A user may have at most ${count(MAX_JOBS_OF_A_USER)}, and ${name} would have ${count(own)}.`,
+    );
+  }
+  if (all <= (admin ? MAX_JOBS : MAX_JOBS_OF_USERS)) return;
+  const kept = admin ? "" : ", and keeps the last tenth of that for admins";
+  throw new HeadwayError("conflict", `The server holds at most ${count(MAX_JOBS)}${kept}.`);
 }

@@ -37,14 +37,17 @@ export class JobArray {
     return this.maxRunning === undefined || this.slots.has(job) ? undefined : this.throttled;
   }
 
-  jobFinished(job: Job): void {
+  /** True if `fillSlots` may now have work to do. */
+  jobFinished(job: Job): boolean {
     this.unfinishedCount -= 1;
-    this.slots.delete(job);
+    return this.slots.delete(job);
   }
 
-  holdChanged(job: Job): void {
-    if (job.held) this.slots.delete(job);
-    else this.cursor = 0;
+  /** True if `fillSlots` may now have work to do. */
+  holdChanged(job: Job): boolean {
+    if (job.held) return this.slots.delete(job);
+    this.cursor = 0;
+    return this.slots.size < (this.maxRunning ?? 0);
   }
 
   /** Gives free slots to the lowest indexes that want one, and returns those jobs. */

@@ -1,9 +1,11 @@
 import type { JobEvent, JobQuery, JobRecord } from "../../backend/backend.js";
 import type { JobStore } from "../store/job-store.js";
 import type { Journal } from "../store/journal.js";
-import { isFinished, type Job, parseJobId, searchText } from "./job.js";
+import { isFinished, type Job, matches, parseJobId, searchText } from "./job.js";
 import { LocalJobRecord } from "./job-record.js";
 import type { LiveJobs } from "./live-jobs.js";
+
+const BATCH_JOBS = 2000;
 
 /** Reads jobs from wherever they are: unfinished ones from memory, the others from the database. */
 export class JobFinder {
@@ -14,23 +16,56 @@ export class JobFinder {
     private readonly node: string,
   ) {}
 
-  /** The job with this id, or all the jobs of the array with this id. */
-  find(id: string): readonly Job[] {
-    const job = this.live.get(id);
-    const inMemory = job ? [job] : this.live.wholeArray(id);
-    if (inMemory) return inMemory;
-    const key = parseJobId(id);
-    return key ? this.store.find(key.submission, key.index).map((stored) => this.latest(stored)) : [];
+  exists(id: string): boolean {
+    return this.live.wholeArray(id) !== undefined || this.speakerOf(id) !== undefined;
   }
 
-  list(query: JobQuery): { jobs: Job[]; total: number } {
-    if (query.states?.every((state) => !isFinished(state))) return this.listLive(query);
-    const { jobs, total } = this.store.list(query);
-    return { jobs: jobs.map((stored) => this.latest(stored)), total };
+  /** The job with this id, or the one that speaks for the array with this id: see `Backend.findJob`. */
+  speakerOf(id: string): Job | undefined {
+    const array = this.live.wholeArray(id);
+    if (array)
+      return array.find(({ state }) => state === "pending") ?? array.find(({ state }) => state === "running");
+    const inMemory = this.live.get(id) ?? this.journal.unsaved(id);
+    if (inMemory) return inMemory;
+    const key = parseJobId(id);
+    if (key === undefined) return undefined;
+    if (key.index !== undefined) return this.store.get(key.submission, key.index);
+    // A job that the database knows as unfinished may have succeeded since.
+    for (let after = -Infinity; ; ) {
+      const stored = this.store.firstNotSucceeded(key.submission, after);
+      if (stored === undefined) break;
+      if (this.latest(stored).state !== "succeeded") return this.latest(stored);
+      after = stored.index ?? Infinity;
+    }
+    const first = this.store.first(key.submission);
+    return first && this.latest(first);
+  }
+
+  /** The job with this id, or the first of the array with this id, that ended without success. */
+  firstFailureOf(id: string): Job | undefined {
+    const hasFailed = ({ state }: Job): boolean => isFinished(state) && state !== "succeeded";
+    const array = this.live.wholeArray(id);
+    if (array) return array.find(hasFailed);
+    const job = this.speakerOf(id);
+    return job && hasFailed(job) ? job : undefined;
+  }
+
+  /** See `Backend.scanJobs`. */
+  *scan(query: JobQuery): Generator<readonly Job[], number> {
+    const { id, states } = query;
+    if (id === undefined) {
+      const onlyLive = states?.every((state) => !isFinished(state));
+      return yield* onlyLive ? scanMemory([...this.live.all()], query) : this.scanStore(query, undefined);
+    }
+    const array = this.live.wholeArray(id);
+    if (array) return yield* scanMemory(array, query);
+    const job = this.speakerOf(id);
+    if (job === undefined) return 0;
+    return yield* job.id === id ? scanMemory([job], query) : this.scanStore(query, job.template.id);
   }
 
   history(id: string): JobEvent[] {
-    const [job] = this.find(id);
+    const job = this.speakerOf(id);
     if (job === undefined) return [];
     const { submittedAt, user, queue } = job.template;
     const submitted = {
@@ -49,19 +84,29 @@ export class JobFinder {
     return this.live.get(stored.id) ?? this.journal.unsaved(stored.id) ?? stored;
   }
 
-  private listLive(query: JobQuery): { jobs: Job[]; total: number } {
-    const { states, queues, user, offset = 0, limit = Infinity } = query;
-    const search = query.search?.toLowerCase();
-    const matches: Job[] = [];
-    for (const job of this.live.all()) {
-      const { template } = job;
-      if (!states?.includes(job.state)) continue;
-      if (queues && !queues.has(template.queue)) continue;
-      if (user !== undefined && template.user !== user) continue;
-      if (search && !job.id.includes(search) && !searchText(template).includes(search)) continue;
-      matches.push(job);
+  private *scanStore(query: JobQuery, submission: number | undefined): Generator<readonly Job[], number> {
+    const batches = this.store.scan(query, submission);
+    for (;;) {
+      const batch = batches.next();
+      if (batch.done) return batch.value;
+      yield batch.value.map((stored) => this.latest(stored));
     }
-    if (query.newestFirst) matches.reverse();
-    return { jobs: matches.slice(offset, offset + limit), total: matches.length };
   }
+}
+
+function* scanMemory(jobs: readonly Job[], query: JobQuery): Generator<readonly Job[], number> {
+  const { offset = 0, limit = Infinity } = query;
+  const search = query.search?.toLowerCase();
+  const isFound = (job: Job): boolean =>
+    !search || job.id.includes(search) || searchText(job.template).includes(search);
+  const ordered = query.newestFirst ? [...jobs].reverse() : jobs;
+  let total = 0;
+  for (let first = 0; first < ordered.length; first += BATCH_JOBS) {
+    const found = ordered
+      .slice(first, first + BATCH_JOBS)
+      .filter((job) => matches(job, query) && isFound(job));
+    yield found.slice(Math.max(0, offset - total), Math.max(0, offset + limit - total));
+    total += found.length;
+  }
+  return total;
 }

@@ -1,6 +1,6 @@
 /** A job as this driver keeps it. Its command, directory and environment stay in the database. */
 
-import type { JobState } from "../../backend/backend.js";
+import type { JobFilter, JobState } from "../../backend/backend.js";
 import type { Resources } from "../../engine/index.js";
 import type { Gpu } from "../machine/gpus.js";
 
@@ -88,6 +88,14 @@ export function parseJobId(id: string): { submission: number; index: number | un
 
 export function isFinished(state: JobState): boolean {
   return state !== "pending" && state !== "running";
+}
+
+export function matches({ state, template }: Job, { states, queues, user }: JobFilter): boolean {
+  return (
+    (states?.includes(state) ?? true) &&
+    (queues?.has(template.queue) ?? true) &&
+    (user === undefined || template.user === user)
+  );
 }
 
 /** What a search looks in, beside the id. */

@@ -1,11 +1,13 @@
 import type { JobState } from "../../backend/backend.js";
+import type { Steps } from "../../backend/steps.js";
 import type { Engine, Reason } from "../../engine/index.js";
 import type { Clock } from "../machine/clock.js";
 import type { Journal } from "../store/journal.js";
-import { Dependencies, failedDependencyNote } from "./dependencies.js";
+import { AWAITS_OTHERS, Dependencies, describeWait, failedDependencyNote } from "./dependencies.js";
 import { describeEnd, isFinished, type Job, type Template } from "./job.js";
 import { JobArray } from "./job-array.js";
 import { runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
+import { LightJobs, TOO_MANY_LIGHT_JOBS } from "./light-jobs.js";
 
 export interface Ending {
   readonly state: JobState;
@@ -15,11 +17,16 @@ export interface Ending {
   readonly at?: number;
 }
 
-/** The unfinished jobs, in submission order. Decides which are eligible, and keeps the engine told. */
+/**
+ * The unfinished jobs, in submission order. Decides which are eligible, and keeps the engine told. What one job's
+ * change means for others is left to the journal, which has it done before the next pass.
+ */
 export class LiveJobs {
   private readonly jobs = new Map<string, Job>();
   private readonly arrays = new Map<string, JobArray>();
+  private readonly countByUser = new Map<string, number>();
   private readonly dependencies = new Dependencies();
+  private readonly lightJobs = new LightJobs();
   /** Places in line for submissions whose recorded time is out of order, because the clock was set back. */
   private readonly correctedTimes = new WeakMap<Template, number>();
 
@@ -34,8 +41,20 @@ export class LiveJobs {
     return this.jobs.size;
   }
 
+  countOf(user: string): number {
+    return this.countByUser.get(user) ?? 0;
+  }
+
   all(): Iterable<Job> {
     return this.jobs.values();
+  }
+
+  *submissionIds(): Iterable<number> {
+    let last: Template | undefined;
+    for (const { template } of this.jobs.values()) {
+      if (template !== last) yield template.id;
+      last = template;
+    }
   }
 
   get(id: string): Job | undefined {
@@ -54,7 +73,7 @@ export class LiveJobs {
   }
 
   /** Takes up the stored jobs, given in submission order and with their arrays whole. */
-  restore(jobs: readonly Job[]): void {
+  *restore(jobs: readonly Job[], doomOf: (template: Template) => string | undefined): Steps {
     const submissions = new Map<Template, Job[]>();
     for (const job of jobs) {
       const siblings = submissions.get(job.template);
@@ -66,11 +85,11 @@ export class LiveJobs {
       if (template.submittedAt > next) this.correctedTimes.set(template, next);
       else next = template.submittedAt;
     }
-    for (const [template, siblings] of submissions) this.add(template, siblings);
+    for (const [template, siblings] of submissions) yield* this.add(template, siblings, doomOf(template));
   }
 
-  /** Adds the jobs of an unfinished submission. Whatever it depends on that has finished must have succeeded. */
-  add(template: Template, jobs: readonly Job[]): void {
+  /** Adds the jobs of an unfinished submission. `doom` says why it must not run: what it depends on has failed. */
+  *add(template: Template, jobs: readonly Job[], doom: string | undefined): Steps {
     this.dependencies.add(template, this.awaitedBy(template));
     if (jobs[0]?.index !== undefined) {
       const array = new JobArray(template, jobs);
@@ -80,36 +99,49 @@ export class LiveJobs {
     for (const job of jobs) {
       if (isFinished(job.state)) continue;
       this.jobs.set(job.id, job);
+      this.countByUser.set(template.user, this.countOf(template.user) + 1);
       this.tellEngine(job);
+      yield;
     }
+    if (doom !== undefined) this.journal.follow(this.cancelWaiting([template], doom));
   }
 
   /** For a dry run: what `add` would keep each of these jobs waiting for. */
   whyIneligibleIfAdded(template: Template, jobs: readonly Job[]): (Reason | undefined)[] {
-    const dependencies = new Dependencies();
-    dependencies.add(template, this.awaitedBy(template));
+    const awaited = new Set(this.awaitedBy(template));
+    const dependency = awaited.size > 0 ? describeWait(awaited) : undefined;
     const array = new JobArray(template, jobs);
     array.fillSlots();
-    return jobs.map((job) => dependencies.whyWaiting(template) ?? array.whyThrottled(job));
+    return jobs.map((job) => dependency ?? array.whyThrottled(job));
+  }
+
+  /** Adds to the engine's reason which jobs are still awaited. */
+  refineReason(id: string, reason: Reason): Reason {
+    const job = reason.message === AWAITS_OTHERS.message ? this.jobs.get(id) : undefined;
+    return job ? this.dependencies.explain(job.template) : reason;
   }
 
   /** Call after a change to a job's priority, or when it begins to stop. */
   tellEngine(job: Job): void {
+    if (!this.jobs.has(job.id)) return;
     const submittedAt = this.correctedTimes.get(job.template) ?? job.template.submittedAt;
-    this.engine.setJob(
-      job.startedAt === undefined
-        ? waitingSpec(job, submittedAt, this.whyIneligible(job))
-        : runningSpec(job, submittedAt, this.node, Math.min(job.startedAt, this.clock.now())),
-    );
+    const ineligible = job.startedAt === undefined ? this.whyIneligible(job) : undefined;
+    if (ineligible) this.leaveLine(job);
+    if (!ineligible && !this.lightJobs.enter(job)) {
+      // Without prerequisites, a forecast does not take it for a job whose wait is over.
+      this.engine.setJob({ ...waitingSpec(job, submittedAt, TOO_MANY_LIGHT_JOBS), prerequisites: undefined });
+    } else if (job.startedAt === undefined) {
+      this.engine.setJob(waitingSpec(job, submittedAt, ineligible));
+    } else {
+      this.engine.setJob(runningSpec(job, submittedAt, this.node, Math.min(job.startedAt, this.clock.now())));
+    }
   }
 
-  setHeld(jobs: readonly Job[], held: boolean): void {
-    for (const job of jobs) {
-      job.held = held;
-      this.arrayOf(job)?.holdChanged(job);
-      this.tellEngine(job);
-    }
-    for (const job of jobs) this.fillSlots(this.arrayOf(job));
+  setHeld(job: Job, held: boolean): void {
+    job.held = held;
+    const array = this.arrayOf(job);
+    if (array?.holdChanged(job)) this.journal.follow(this.tellAll(() => array.fillSlots()));
+    this.tellEngine(job);
   }
 
   /** A job whose run has ended waits again, at its old place. */
@@ -125,26 +157,11 @@ export class LiveJobs {
 
   /** Ends the jobs, and with them, unless they succeeded, all that depend on them. */
   finish(jobs: readonly Job[], ending: Ending): void {
-    const arrays = new Set<JobArray | undefined>();
-    // A list that grows while it is walked, because a chain can be longer than the stack is deep.
-    const work = jobs.map((job) => ({ job, ending }));
-    for (const { job, ending } of work) {
-      if (isFinished(job.state)) continue;
-      arrays.add(this.arrayOf(job));
-      for (const dependant of this.finishOne(job, ending)) {
-        if (ending.state === "succeeded") this.tellEngine(dependant);
-        else
-          work.push({
-            job: dependant,
-            ending: { state: "cancelled", note: failedDependencyNote(job.id, job.state) },
-          });
-      }
-    }
-    for (const array of arrays) this.fillSlots(array);
+    for (const job of jobs) if (!isFinished(job.state)) this.finishOne(job, ending);
   }
 
-  /** Returns the jobs that waited for this end. */
-  private finishOne(job: Job, { state, exitCode, note, at = this.clock.now() }: Ending): Job[] {
+  private finishOne(job: Job, { state, exitCode, note, at = this.clock.now() }: Ending): void {
+    const { template } = job;
     job.state = state;
     job.finishedAt = Math.max(at, job.startedAt ?? at);
     job.exitCode = exitCode;
@@ -152,23 +169,65 @@ export class LiveJobs {
     const withCode = exitCode ? ` with exit code ${exitCode}` : "";
     this.journal.record(job, state, note ?? `It ${describeEnd(state)}${withCode}.`);
     this.jobs.delete(job.id);
+    this.countByUser.set(template.user, this.countOf(template.user) - 1);
     this.engine.removeJob(job.id);
     teachRunTime(this.engine, job);
+    this.leaveLine(job);
+    this.settle(job.id, job);
 
-    const settled = [job.id];
     const array = this.arrayOf(job);
-    if (array) {
-      const arrayId = String(job.template.id);
-      array.jobFinished(job);
-      if (array.isDone) this.arrays.delete(arrayId);
-      if (array.isDone || state !== "succeeded") settled.push(arrayId);
+    if (array?.jobFinished(job)) this.journal.follow(this.tellAll(() => array.fillSlots()));
+    if (array === undefined || array.isDone) this.dependencies.remove(template);
+    if (array === undefined) return;
+    const arrayId = String(template.id);
+    if (array.isDone || state !== "succeeded") this.settle(arrayId, job);
+    if (!array.isDone) return;
+    this.arrays.delete(arrayId);
+    this.journal.announce([arrayId]);
+  }
+
+  /** The end of `cause` decides the wait for the job or array `id`. */
+  private settle(id: string, cause: Job): void {
+    const dependants = this.dependencies.takeDependants(id);
+    if (dependants === undefined) return;
+    this.journal.follow(
+      cause.state === "succeeded"
+        ? this.meetDependency(dependants, id)
+        : this.cancelWaiting(dependants, failedDependencyNote(cause.id, cause.state)),
+    );
+  }
+
+  private *meetDependency(dependants: Iterable<Template>, id: string): Steps {
+    for (const template of dependants) {
+      if (this.dependencies.meet(template, id)) yield* this.tellAll(() => this.under(String(template.id)));
+      yield;
     }
-    return settled.flatMap((id) => this.dependencies.settle(id)).flatMap(({ id }) => this.under(String(id)));
+  }
+
+  private *cancelWaiting(templates: Iterable<Template>, note: string): Steps {
+    for (const { id } of templates) {
+      for (const job of this.under(String(id))) {
+        if (job.state === "pending") this.finishOne(job, { state: "cancelled", note });
+        yield;
+      }
+    }
+  }
+
+  /** The jobs are chosen when the work begins, so that those which the same change has ended are left out. */
+  private *tellAll(choose: () => readonly Job[]): Steps {
+    for (const job of choose()) {
+      this.tellEngine(job);
+      yield;
+    }
+  }
+
+  private leaveLine(job: Job): void {
+    if (this.lightJobs.leave(job)) this.journal.follow(this.tellAll(() => this.lightJobs.admitNext(job)));
   }
 
   private whyIneligible(job: Job): Reason | undefined {
     if (job.held) return { code: "Held", message: `It is held until \`headway release ${job.id}\`.` };
-    return this.dependencies.whyWaiting(job.template) ?? this.arrayOf(job)?.whyThrottled(job);
+    return this.dependencies.waits(job.template) ? AWAITS_OTHERS : this.arrayOf(job)?.whyThrottled(job);
   }
 
   private awaitedBy(template: Template): string[] {
@@ -177,9 +236,5 @@ export class LiveJobs {
 
   private arrayOf(job: Job): JobArray | undefined {
     return job.index === undefined ? undefined : this.arrays.get(String(job.template.id));
-  }
-
-  private fillSlots(array: JobArray | undefined): void {
-    for (const job of array?.fillSlots() ?? []) this.tellEngine(job);
   }
 }

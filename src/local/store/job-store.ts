@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Database, Statement } from "better-sqlite3";
 import type { JobEvent, JobQuery, Submission } from "../../backend/backend.js";
+import type { Steps } from "../../backend/steps.js";
 import { type Job, searchText, type Template } from "../jobs/job.js";
 import { NOT_IN_ARRAY, SELECT_JOBS, toJobRow, toJobs, toTemplate, toTemplateRow } from "./rows.js";
 
@@ -13,6 +14,12 @@ interface ProgramRow {
   readonly variables: string;
 }
 
+type Key = readonly [submission: number, index: number];
+
+/** A scan counts in stretches of this many jobs, and reads this many of them at a time. */
+const STRETCH_JOBS = 4000;
+const BATCH_JOBS = 500;
+
 /** All the SQL about jobs. */
 export class JobStore {
   private readonly statements = new Map<string, Statement>();
@@ -20,10 +27,10 @@ export class JobStore {
   constructor(private readonly database: Database) {}
 
   /** Everything that `write` does is on disk when this returns, or nothing is and it throws. */
-  transaction<T>(write: () => T): T {
+  *transaction<T>(write: Steps<T>): Steps<T> {
     this.sql("BEGIN IMMEDIATE").run();
     try {
-      const result = write();
+      const result = yield* write;
       this.sql("COMMIT").run();
       return result;
     } finally {
@@ -75,15 +82,15 @@ export class JobStore {
   skipIdsThrough(id: number): void {
     const last = this.sql("SELECT seq FROM sqlite_sequence WHERE name = 'submissions'").pluck().get();
     if (id <= Number(last ?? 0)) return;
-    this.transaction(() => {
+    this.database.transaction(() => {
       this.sql("DELETE FROM sqlite_sequence WHERE name = 'submissions'").run();
       this.sql("INSERT INTO sqlite_sequence VALUES ('submissions', CAST(? AS INTEGER))").run(id);
-    });
+    })();
   }
 
   /** The unfinished jobs and the rest of their arrays, in submission order. */
   ofUnfinishedSubmissions(): Job[] {
-    const unfinished = "SELECT submission FROM jobs WHERE finished_at IS NULL";
+    const unfinished = "SELECT submission FROM jobs WHERE state != 'succeeded' AND finished_at IS NULL";
     return toJobs(
       this.sql(
         `${SELECT_JOBS} WHERE submission IN (${unfinished}) ORDER BY submission, array_index`,
@@ -97,16 +104,31 @@ export class JobStore {
     return toJobs(this.sql(query).iterate(count)).reverse();
   }
 
-  /** One job of an array, or without `index`, all the jobs of a submission. */
-  find(submission: number, index?: number): Job[] {
+  get(submission: number, index: number): Job | undefined {
     return toJobs(
-      index === undefined
-        ? this.sql(`${SELECT_JOBS} WHERE submission = ? ORDER BY array_index`).iterate(submission)
-        : this.sql(`${SELECT_JOBS} WHERE submission = ? AND array_index = ?`).iterate(submission, index),
-    );
+      this.sql(`${SELECT_JOBS} WHERE submission = ? AND array_index = ?`).all(submission, index),
+    )[0];
   }
 
-  list(query: JobQuery): { jobs: Job[]; total: number } {
+  first(submission: number): Job | undefined {
+    return toJobs(
+      this.sql(`${SELECT_JOBS} WHERE submission = ? ORDER BY array_index LIMIT 1`).all(submission),
+    )[0];
+  }
+
+  firstNotSucceeded(submission: number, afterIndex: number): Job | undefined {
+    const index = this.sql(
+      `SELECT min(array_index) FROM jobs INDEXED BY jobs_not_succeeded
+       WHERE submission = ? AND array_index > ? AND state != 'succeeded'`,
+    )
+      .pluck()
+      .get(submission, afterIndex) as number | null;
+    return index === null ? undefined : this.get(submission, index);
+  }
+
+  /** See `Backend.scanJobs`. No statement stays open between batches, so the database may be written meanwhile. */
+  *scan(query: JobQuery, submission?: number): Generator<Job[], number> {
+    const { offset = 0, limit = Infinity, newestFirst } = query;
     const bySubmission = [
       query.queues && "queue IN (SELECT value FROM json_each(:queues))",
       query.user !== undefined && "user = :user",
@@ -115,27 +137,47 @@ export class JobStore {
           instr(submission || iif(array_index < 0, '', '_' || array_index), :search))`,
     ].filter(Boolean);
     const byState = query.states ? "state IN (SELECT value FROM json_each(:states))" : "true";
-    const where = [byState, ...bySubmission].join(" AND ");
-    const tables = bySubmission.length > 0 ? "jobs JOIN submissions ON submissions.id = submission" : "jobs";
-    const direction = query.newestFirst ? "DESC" : "ASC";
+    const tables =
+      bySubmission.length > 0 ? "jobs CROSS JOIN submissions ON submissions.id = submission" : "jobs";
+    const [beyond, upTo, direction] = newestFirst ? ["<", ">=", "DESC"] : [">", "<=", "ASC"];
+    const inRange = `(submission, array_index) ${beyond} (?, ?) AND (submission, array_index) ${upTo} (?, ?)`;
+    const where = `WHERE ${[inRange, byState, ...bySubmission].join(" AND ")}`;
     const order = `ORDER BY submission ${direction}, array_index ${direction}`;
     const values = {
       queues: JSON.stringify([...(query.queues ?? [])]),
       user: query.user,
       search: query.search?.toLowerCase(),
       states: JSON.stringify(query.states),
-      limit: query.limit ?? -1,
-      offset: query.offset ?? 0,
     };
-    // The page is cut before the join, so that skipped rows cost little.
-    const page = `SELECT submission, array_index FROM ${tables} WHERE ${where} ${order}
-      LIMIT :limit OFFSET :offset`;
-    return {
-      jobs: toJobs(
-        this.sql(`${SELECT_JOBS} WHERE (submission, array_index) IN (${page}) ${order}`).iterate(values),
-      ),
-      total: this.sql(`SELECT count(*) FROM ${tables} WHERE ${where}`).pluck().get(values) as number,
-    };
+    const stretchEnd = this.sql(
+      `SELECT submission, array_index FROM jobs WHERE ${inRange} ${order} LIMIT 1 OFFSET ${STRETCH_JOBS}`,
+    ).raw();
+    const count = this.sql(`SELECT count(*) FROM ${tables} ${where}`).pluck();
+    const read = this.sql(`${SELECT_JOBS} ${where} ${order} LIMIT ? OFFSET ?`);
+
+    const lowest: Key = [submission ?? 0, NOT_IN_ARRAY - 1];
+    const highest: Key = [submission ?? Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
+    const last = newestFirst ? lowest : highest;
+    let from = newestFirst ? highest : lowest;
+    let total = 0;
+    let wanted = limit;
+    while (from !== last) {
+      const to = (stretchEnd.get(...from, ...last) as Key | undefined) ?? last;
+      const found = count.get(...from, ...to, values) as number;
+      let skip = Math.max(0, offset - total);
+      while (wanted > 0 && skip < found) {
+        const jobs = toJobs(read.all(...from, ...to, Math.min(wanted, BATCH_JOBS), skip, values));
+        const final = jobs.at(-1);
+        if (final === undefined) break;
+        [from, skip] = [[final.template.id, final.index ?? NOT_IN_ARRAY], 0];
+        wanted -= jobs.length;
+        yield jobs;
+      }
+      total += found;
+      from = to;
+      yield [];
+    }
+    return total;
   }
 
   events(job: Job): JobEvent[] {
@@ -179,17 +221,38 @@ export class JobStore {
       .all({ time, limit }) as number[];
   }
 
-  deleteSubmission(id: number): void {
-    this.sql("DELETE FROM submissions WHERE id = ?").run(id);
+  *deleteSubmissions(ids: readonly number[]): Steps {
+    for (const id of ids) {
+      for (const table of ["events", "jobs"]) {
+        const remove = this.sql(`DELETE FROM ${table} WHERE submission = ? LIMIT ${STRETCH_JOBS}`);
+        while (remove.run(id).changes === STRETCH_JOBS) yield;
+      }
+      this.sql("DELETE FROM submissions WHERE id = ?").run(id);
+      yield;
+    }
   }
 
-  /** They may hold secrets, so their copies in the write-ahead log go too, unless a backup is reading that. */
-  eraseUnusedEnvironments(): void {
-    const { changes } = this.sql(
-      `DELETE FROM environments WHERE hash NOT IN (
-         SELECT environment FROM jobs JOIN submissions ON submissions.id = submission WHERE finished_at IS NULL)`,
-    ).run();
-    if (changes > 0) this.database.pragma("wal_checkpoint(TRUNCATE)");
+  /** Of those that no submission in `unfinished` has. */
+  *unusedEnvironments(unfinished: Iterable<number>): Steps<Set<string>> {
+    const unused = new Set(this.sql("SELECT hash FROM environments").pluck().all() as string[]);
+    for (const id of unfinished) {
+      if (unused.size === 0) break;
+      unused.delete(this.sql("SELECT environment FROM submissions WHERE id = ?").pluck().get(id) as string);
+      yield;
+    }
+    return unused;
+  }
+
+  *deleteEnvironments(hashes: Iterable<string>): Steps {
+    for (const hash of hashes) {
+      this.sql("DELETE FROM environments WHERE hash = ?").run(hash);
+      yield;
+    }
+  }
+
+  /** What was deleted goes from the write-ahead log too, unless a backup is reading that. */
+  emptyWriteAheadLog(): void {
+    this.database.pragma("wal_checkpoint(TRUNCATE)");
   }
 
   private sql(text: string): Statement {

@@ -1,5 +1,6 @@
 import type { BackendEvent, JobEvent, Log } from "../../backend/backend.js";
 import type { HeadwayError } from "../../backend/errors.js";
+import { oneStep, runSteps, type Steps } from "../../backend/steps.js";
 import type { Job } from "../jobs/job.js";
 import type { Clock } from "../machine/clock.js";
 import { storageFailure } from "./database.js";
@@ -10,10 +11,16 @@ export type Publish = (event: BackendEvent) => void;
 /**
  * Changes to jobs that have been made in memory, on their way to the database. They are committed together, and
  * are kept for the next try if that fails.
+ *
+ * A change to 100,000 jobs takes many turns of the event loop. So changes take turns, each with the database and the
+ * engine to itself. Only the ends of running jobs are recorded in between.
  */
 export class Journal {
   private changed = new Map<string, Job>();
-  private events: { readonly job: Job; readonly event: JobEvent }[] = [];
+  private entries: { readonly job: Job; readonly event: JobEvent }[] = [];
+  private readonly consequences: Steps[] = [];
+  private readonly unannounced: Iterable<string>[] = [];
+  private lastChange: Promise<unknown> = Promise.resolve();
   /** Why the last write failed, until one succeeds. */
   failure: HeadwayError | undefined;
 
@@ -33,18 +40,47 @@ export class Journal {
   /** Notes that `job` has changed, with a line for its history. */
   record(job: Job, kind: string, message: string): void {
     this.changed.set(job.id, job);
-    this.events.push({ job, event: { at: this.clock.now(), kind, message } });
+    this.entries.push({ job, event: { at: this.clock.now(), kind, message } });
+  }
+
+  /** Work that follows from what was recorded. It is done before the next pass, and stored in the same commit. */
+  follow(consequence: Steps): void {
+    this.consequences.push(consequence);
+  }
+
+  /** Tells subscribers of these jobs or arrays, once the present or next change has ended. */
+  announce(ids: Iterable<string>): void {
+    this.unannounced.push(ids);
   }
 
   unsaved(id: string): Job | undefined {
     return this.changed.get(id);
   }
 
-  /** True when everything recorded so far is on disk. */
-  flush(): boolean {
+  /** Runs `steps` after all earlier changes have ended, and before any later one begins. */
+  change<T>(steps: Steps<T>): Promise<T> {
+    const result = this.lastChange.then(() => runSteps(this.andAnnounce(steps)));
+    this.lastChange = result.catch(() => {});
+    return result;
+  }
+
+  /** A change of its own, for a short write. It is on disk when this resolves. */
+  commit<T>(write: () => T): Promise<T> {
+    return this.change(this.transaction(oneStep(write)));
+  }
+
+  /** Within a change: does all the work that was left to `follow`. */
+  *catchUp(): Steps {
+    // The list grows while it is walked, because a chain of dependants can be longer than the stack is deep.
+    for (const consequence of this.consequences) yield* consequence;
+    this.consequences.length = 0;
+  }
+
+  /** Within a change. True when everything recorded so far is on disk. */
+  *flush(): Steps<boolean> {
     if (this.isEmpty && this.failure === undefined) return true;
     try {
-      this.commit(() => this.isEmpty && this.store.probe());
+      yield* this.transaction(oneStep(() => this.isEmpty && this.store.probe()));
       return true;
     } catch (error) {
       if (error !== this.failure) throw error;
@@ -52,15 +88,11 @@ export class Journal {
     }
   }
 
-  /** Commits what was recorded together with what `write` does, or throws a `HeadwayError`. */
-  commit<T>(write: () => T): T {
+  /** Within a change: commits what `write` does together with what was recorded, or throws a `HeadwayError`. */
+  *transaction<T>(write: Steps<T>): Steps<T> {
     let result: T;
     try {
-      result = this.store.transaction(() => {
-        for (const job of this.changed.values()) this.store.save(job);
-        for (const { job, event } of this.events) this.store.addEvent(job, event);
-        return write();
-      });
+      result = yield* this.store.transaction(this.withEntries(write));
     } catch (error) {
       const failure = storageFailure(error);
       if (!this.failure) {
@@ -73,10 +105,39 @@ export class Journal {
     if (this.failure) this.log.info("The database can be written again.");
     this.failure = undefined;
 
-    const saved = this.changed;
+    this.announce(this.changed.keys());
     this.changed = new Map();
-    this.events = [];
-    for (const id of saved.keys()) this.publish({ type: "job", id });
+    this.entries = [];
+    return result;
+  }
+
+  private *withEntries<T>(write: Steps<T>): Steps<T> {
+    const saved = yield* this.saveEntries(0);
+    const result = yield* write;
+    yield* this.saveEntries(saved);
+    return result;
+  }
+
+  /** Goes on until nothing is left, also of what was recorded meanwhile. Returns how many entries there are. */
+  private *saveEntries(first: number): Steps<number> {
+    for (let next = first; ; next++) {
+      if (this.consequences.length > 0) yield* this.catchUp();
+      const entry = this.entries[next];
+      if (entry === undefined) return next;
+      this.store.save(entry.job);
+      this.store.addEvent(entry.job, entry.event);
+      yield;
+    }
+  }
+
+  private *andAnnounce<T>(steps: Steps<T>): Steps<T> {
+    const result = yield* steps;
+    for (const ids of this.unannounced.splice(0)) {
+      for (const id of ids) {
+        this.publish({ type: "job", id });
+        yield;
+      }
+    }
     return result;
   }
 }

@@ -38,7 +38,7 @@ export interface TemplateRow {
 export const SELECT_JOBS = `
   SELECT jobs.*, name, queue, user, submitted_at, resources, replicas, time_limit, retries, max_running, after,
     may_preempt
-  FROM jobs JOIN submissions ON submissions.id = jobs.submission`;
+  FROM jobs CROSS JOIN submissions ON submissions.id = jobs.submission`;
 
 const NOTHING: readonly string[] = [];
 

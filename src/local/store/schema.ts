@@ -68,4 +68,8 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (submission, array_index, number)
   ) STRICT, WITHOUT ROWID;
   `,
+  `
+  -- Tells how a large array has ended, without reading it.
+  CREATE INDEX jobs_not_succeeded ON jobs (submission, array_index) WHERE state != 'succeeded';
+  `,
 ];

@@ -46,14 +46,14 @@ export class Comparer {
 
   async compareHistory(options: CompareOptions, signal: AbortSignal): Promise<Comparison> {
     const { backend } = this.context;
-    const { total, jobs } = finishedJobs(backend);
-    if (total === 0)
+    const chunks: string[] = [];
+    for await (const chunk of inSlices(historyCsv(finishedJobs(backend)))) chunks.push(chunk);
+    if (chunks.join("") === [...historyCsv([])].join("")) {
       throw new HeadwayError(
         "invalid",
         "No job has finished on this server yet, so there is no history to replay.",
       );
-    const chunks: string[] = [];
-    for await (const chunk of inSlices(historyCsv(jobs))) chunks.push(chunk);
+    }
 
     const capacity = pooledCapacity(options);
     const nodes = backend.engine.nodes().map(({ name, capacity }) => ({ name, capacity }));

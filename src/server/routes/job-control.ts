@@ -1,11 +1,20 @@
 import type { z } from "zod";
-import type { JobControl, Submission } from "../../backend/backend.js";
+import type { Backend, Caller, JobControl, JobSelection, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { CPU } from "../../engine/index.js";
+import { CPU, ROOT_QUEUE } from "../../engine/index.js";
 import type { SubmitPreview } from "../api.js";
 import type { App, Context } from "../context.js";
+import { branchOf } from "../job-lookup.js";
 import { idParams, noContent, streamOf } from "../schemas/common.js";
-import { logQuery, priorityChange, submission, submissionPreview, submitted } from "../schemas/jobs.js";
+import {
+  jobSelection,
+  jobsChanged,
+  logQuery,
+  priorityChange,
+  submission,
+  submissionPreview,
+  submitted,
+} from "../schemas/jobs.js";
 import { holdOpen } from "../streaming.js";
 import { STARTS_NOW, viewEstimate } from "../views/estimates.js";
 import { viewReason } from "../views/jobs.js";
@@ -30,6 +39,18 @@ const ON_KUBERNETES = {
 
 function toSubmission(body: z.output<typeof submission>): Submission {
   return { ...body, resources: { [CPU]: 1, ...body.resources } };
+}
+
+function toSelection(
+  backend: Backend,
+  { ids, filter }: z.output<typeof jobSelection>,
+  caller: Caller,
+): JobSelection {
+  if (filter === undefined) return { ids };
+  const { user = caller.name, queue, states } = filter;
+  // A misspelt name must not pass for an empty queue.
+  if (queue !== undefined && queue !== ROOT_QUEUE) requireQueue(backend, queue);
+  return { ids, filter: { user: user ?? undefined, queues: branchOf(backend, queue), states } };
 }
 
 /** The routes that act for a job's owner. The backend checks the caller's rights. */
@@ -68,7 +89,7 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       const about = {
         queue: body.queue,
         strategy: requireQueue(backend, body.queue).strategy,
-        jobs: jobs.length,
+        jobs: body.array?.indexes.length ?? 1,
       };
       if (!waiting) {
         const end = isoTimeOrNull(body.limit && now + body.limit);
@@ -87,6 +108,17 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
   );
 
   for (const action of ["cancel", "hold", "release"] as const) {
+    app.post(
+      `/jobs/${action}`,
+      {
+        schema: {
+          summary: `${ACTION_SUMMARIES[action]}, or many in one change`,
+          body: jobSelection,
+          response: { 200: jobsChanged },
+        },
+      },
+      ({ body, caller }) => control(action)[action](toSelection(backend, body, caller), caller),
+    );
     app.post(
       `/jobs/:id/${action}`,
       { schema: { summary: ACTION_SUMMARIES[action], params: idParams, response: noContent } },

@@ -1,45 +1,26 @@
 import { Readable } from "node:stream";
-import type { Backend, JobRecord } from "../../backend/backend.js";
+import type { Backend, JobQuery } from "../../backend/backend.js";
 import type { Forecast } from "../../engine/index.js";
 import { historyCsv } from "../../replay/history.js";
 import type { Outcome } from "../api.js";
 import type { App, Context } from "../context.js";
-import {
-  branchOf,
-  finishedJobs,
-  isFinished,
-  type Matches,
-  matchingJobs,
-  requireJobs,
-} from "../job-lookup.js";
+import { branchOf, finishedJobs, isFinished, matchingJobs, requireJob } from "../job-lookup.js";
 import { JobWaits } from "../job-waits.js";
 import { idParams, streamOf } from "../schemas/common.js";
 import { jobDetail, jobList, jobListQuery, outcome, waitQuery } from "../schemas/jobs.js";
 import { holdOpen, inSlices } from "../streaming.js";
 import { viewJob, viewJobDetail } from "../views/jobs.js";
 
-function* jobListJson(
-  backend: Backend,
-  { total, jobs }: Matches,
-  forecast: Forecast | undefined,
-): Generator<string> {
-  yield `{"total":${total},"jobs":[`;
-  let separator = "";
-  for (const job of jobs) {
-    yield separator + JSON.stringify(viewJob(backend, job, forecast));
-    separator = ",";
+/** The total comes last, as it is known only then. */
+function* jobListJson(backend: Backend, query: JobQuery, forecast: Forecast | undefined): Generator<string> {
+  yield '{"jobs":[';
+  const matches = matchingJobs(backend, query);
+  let next = matches.next();
+  for (let separator = ""; !next.done; next = matches.next()) {
+    yield next.value ? separator + JSON.stringify(viewJob(backend, next.value, forecast)) : "";
+    if (next.value) separator = ",";
   }
-  yield "]}";
-}
-
-/** The job that speaks for an array. */
-function representative(jobs: readonly [JobRecord, ...JobRecord[]]): JobRecord {
-  return (
-    jobs.find(({ state }) => state === "pending") ??
-    jobs.find(({ state }) => state === "running") ??
-    jobs.find(({ state }) => state !== "succeeded") ??
-    jobs[0]
-  );
+  yield `],"total":${next.value}}`;
 }
 
 /** The routes that read jobs. */
@@ -56,11 +37,12 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
       },
     },
     async ({ query: { state: states, order, queue, ...filter } }, reply) => {
+      if (filter.id !== undefined) requireJob(backend, filter.id);
       const mayListWaiting = states?.includes("pending") ?? true;
       const forecast = mayListWaiting ? await forecaster.forList() : undefined;
       const queues = branchOf(backend, queue);
-      const matches = matchingJobs(backend, { ...filter, states, queues, newestFirst: order === "newest" });
-      const body = Readable.from(inSlices(jobListJson(backend, matches, forecast)), { objectMode: false });
+      const query = { ...filter, states, queues, newestFirst: order === "newest" };
+      const body = Readable.from(inSlices(jobListJson(backend, query, forecast)), { objectMode: false });
       return reply.type("application/json; charset=utf-8").send(body);
     },
   );
@@ -75,10 +57,9 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
       },
     },
     async ({ params: { id }, caller }) => {
-      const find = (): JobRecord => representative(requireJobs(backend, id));
-      const job = find();
+      const job = requireJob(backend, id);
       const forecast = job.state === "pending" ? await forecaster.forDetail(job.id) : undefined;
-      return viewJobDetail(backend, find(), forecast, caller);
+      return viewJobDetail(backend, requireJob(backend, id), forecast, caller);
     },
   );
 
@@ -93,11 +74,10 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
       },
     },
     async ({ params: { id }, query }, reply): Promise<Outcome> => {
-      await waits.untilEnded(requireJobs(backend, id), query.timeout * 1000, holdOpen(reply));
-      const jobs = requireJobs(backend, id);
-      if (!jobs.every(({ state }) => isFinished(state))) return { done: false, failed: null };
-      const failed = jobs.find(({ state }) => state !== "succeeded");
-      return { done: true, failed: failed ? viewJob(backend, failed, undefined) : null };
+      await waits.untilEnded(id, query.timeout * 1000, holdOpen(reply));
+      const job = requireJob(backend, id);
+      if (!isFinished(job.state)) return { done: false, failed: null };
+      return { done: true, failed: job.state === "succeeded" ? null : viewJob(backend, job, undefined) };
     },
   );
 
@@ -105,7 +85,7 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
     "/history",
     { schema: { summary: "Finished jobs as a trace", response: { 200: streamOf("text/csv") } } },
     (_request, reply) => {
-      const body = Readable.from(inSlices(historyCsv(finishedJobs(backend).jobs)), { objectMode: false });
+      const body = Readable.from(inSlices(historyCsv(finishedJobs(backend))), { objectMode: false });
       return reply.type("text/csv; charset=utf-8").send(body);
     },
   );

@@ -44,7 +44,7 @@ export function queueRoutes(app: App, { backend, forecaster }: Context): void {
       const forecast = await forecaster.forLine();
       const status = requireQueue(backend, name);
       const jobs = backend.engine.line(name, query, backend.now()).flatMap((standing): LineEntry | [] => {
-        const [job] = backend.findJobs(standing.job);
+        const job = backend.findJob(standing.job);
         const { inLine, effectivePriority } = standing;
         return job ? { ...viewJob(backend, job, forecast, standing), inLine, effectivePriority } : [];
       });

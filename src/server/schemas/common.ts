@@ -39,21 +39,21 @@ export const page = {
 export const idParams = z.object({ id: z.string().min(1) });
 export const nameParams = z.object({ name: z.string().min(1) });
 
-export const errorBody = z.object({
-  error: z.object({
-    kind: z.enum([
-      "invalid",
-      "unauthenticated",
-      "forbidden",
-      "not-found",
-      "conflict",
-      "unsupported",
-      "unavailable",
-      "internal",
-    ]),
-    message: z.string(),
-  }),
+export const failure = z.object({
+  kind: z.enum([
+    "invalid",
+    "unauthenticated",
+    "forbidden",
+    "not-found",
+    "conflict",
+    "unsupported",
+    "unavailable",
+    "internal",
+  ]),
+  message: z.string(),
 });
+
+export const errorBody = z.object({ error: failure });
 
 export const noContent = { 204: z.undefined().describe("Done") };
 

@@ -10,7 +10,7 @@ import {
   MAX_TASKS,
 } from "../../backend/limits.js";
 import { REASON_CODES } from "../../engine/index.js";
-import { flag, page, resources, strategyName, time, wholeNumber } from "./common.js";
+import { failure, flag, page, resources, strategyName, time, WRITABLE, wholeNumber } from "./common.js";
 
 export const reason = z.object({
   code: z.enum(REASON_CODES),
@@ -123,6 +123,29 @@ export const submissionPreview = z.object({
   position: z.number().nullable(),
   reason: reason.nullable(),
   estimate,
+});
+
+export const jobSelection = z
+  .strictObject({
+    ids: z.array(z.string().min(1)).optional().describe("Jobs and arrays"),
+    filter: z
+      .strictObject({
+        user: z.string().min(1).nullish().describe("Default: the caller. `null` is every user"),
+        queue: z.string().optional().describe("This queue, and those below it"),
+        states: z.array(z.enum(JOB_STATES)).optional(),
+      })
+      .optional()
+      .describe("With `ids`, a job must meet both"),
+  })
+  .refine(({ ids, filter }) => ids !== undefined || filter !== undefined, "needs `ids` or a `filter`");
+
+export const jobsChanged = z.object({
+  jobs: z.number().describe("How many were changed"),
+  accepted: z.array(z.string()).readonly().meta(WRITABLE).describe("Of the `ids`"),
+  refused: z
+    .array(failure.extend({ id: z.string() }))
+    .readonly()
+    .meta(WRITABLE),
 });
 
 export const priorityChange = z.strictObject({ priority });

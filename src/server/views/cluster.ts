@@ -48,7 +48,7 @@ export function viewTimeline(
   const expected: TimelineJob[] = [];
   for (const [id, { start, end, nodes }] of forecast?.starts ?? []) {
     if (expected.length >= limit) break;
-    const [job] = backend.findJobs(id);
+    const job = backend.findJob(id);
     if (job?.state !== "pending" || (queues && !queues.has(job.queue))) continue;
     expected.push({
       ...identify(job),

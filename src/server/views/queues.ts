@@ -24,7 +24,7 @@ export function definitionsByName(backend: Backend): Map<string, QueueDefinition
 }
 
 function jobName(backend: Backend, id: string): string {
-  return backend.findJobs(id)[0]?.name ?? id;
+  return backend.findJob(id)?.name ?? id;
 }
 
 export function viewQueue(
@@ -66,7 +66,7 @@ export function viewQueue(
 export function viewPreview(backend: Backend, moves: Moves): Preview {
   const viewMoves = (list: readonly Move[]): MovedJob[] =>
     list.flatMap(({ job: id, before, after }) => {
-      const [job] = backend.findJobs(id);
+      const job = backend.findJob(id);
       if (!job) return [];
       return {
         id,
