@@ -271,6 +271,7 @@ export const REASON_CODES = [
   "QueueNotFound",
   "GangIncomplete",
   "Unsupported",
+  "Forbidden",
 ] as const;
 
 export type ReasonCode = (typeof REASON_CODES)[number];

@@ -195,7 +195,7 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
       expect((await cluster.get(path)).items).toHaveLength(1);
     });
 
-    test("logs asks the API server for the chosen replica's output", async () => {
+    test("logs asks the API server for every replica's output, or the chosen one's", async () => {
       const key = readFileSync(join(cluster.plane.dir, "apiserver.key"));
       const cert = readFileSync(join(cluster.plane.dir, "apiserver.crt"));
       const kubelet = createServer({ key, cert }, (request, response) => response.end(`${request.url}\n`));
@@ -210,7 +210,9 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
       await cluster.untilBound("train-0", "train-1");
       await cluster.setPhase("Succeeded", "train-0", "train-1");
 
-      expect(await ok("logs train")).toBe("/containerLogs/default/train-0/main");
+      const both = ["/containerLogs/default/train-0/main", "/containerLogs/default/train-1/main"];
+      expect((await ok("logs train")).split("\n")).toEqual(both);
+      expect((await ok("logs -f train")).split("\n").sort()).toEqual(both.map((it) => `${it}?follow=true`));
       expect(await ok("logs -f --replica 1 train")).toBe("/containerLogs/default/train-1/main?follow=true");
       expect((await run("logs --replica 2 train")).stderr).toContain("They are 0 to 1");
     });

@@ -228,7 +228,7 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs", (whose) => {
         "apply",
         ...files.flatMap((file) => ["-f", join(VOLCANO_DATA, "manifests", `${file}.yaml`)]),
       );
-      await until(async () => (await cluster.get(`${QUEUES}/backend-team`)).status?.state === "Open");
+      await until(async () => (await cluster.get(`${QUEUES}/backend-team`)).status?.running === 0);
       const production = node("n2", { labels: { "volcano.sh/nodegroup-name": "production" } });
       await cluster.create(node("n1", { gpus: 1 }), production, pod("api", { queue: "backend-team" }));
       await cluster.untilBound("api");

@@ -2,6 +2,7 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { DEFAULT_QUEUE } from "../../backend/queue-access.js";
 import { checkQueueTree } from "../../engine/index.js";
 import { isRecord } from "../../manifest/field.js";
 import { readQueue } from "../../manifest/queue.js";
@@ -10,13 +11,15 @@ import { ANNOTATION_SETTINGS, STRATEGY_ANNOTATION } from "../../manifest/queue-s
 import { pathOf } from "../objects/kinds.js";
 import { type ApiClient, hasStatus, type RawObject } from "./client.js";
 
-const DEFAULT_QUEUE = "default";
 const OUR_ANNOTATIONS = [
   STRATEGY_ANNOTATION,
   ...Object.values(ANNOTATION_SETTINGS).map((it) => it.annotation),
 ];
 
 interface QueueObject extends RawObject {
+  readonly metadata: RawObject["metadata"] & {
+    readonly managedFields?: readonly { readonly manager?: string; readonly subresource?: string }[];
+  };
   readonly spec?: Record<string, unknown>;
   readonly status?: { readonly running?: number; readonly inqueue?: number };
 }
@@ -75,8 +78,29 @@ export class QueueEditor {
       : await this.client
           .request("POST", pathOf("Queue") + query, { body: manifest })
           .catch(explainMissingCrd);
-    if (dryRun || !status || (readQueue(saved).value?.closed ?? false) === queue.closed) return saved;
-    return this.client.merge(`${path}/status`, { status });
+    if (dryRun || !status) return saved;
+    if ((readQueue(saved).value?.closed ?? false) !== queue.closed)
+      await this.client.merge(`${path}/status`, { status });
+    return this.disownStatus(path);
+  }
+
+  /** Volcano's controller applies `status.state` without force, which fails while another has a claim on that field. */
+  private async disownStatus(path: string): Promise<RawObject> {
+    for (;;) {
+      const object = await this.client.request<QueueObject>("GET", path);
+      const { managedFields: all = [], resourceVersion } = object.metadata;
+      const others = all.filter(
+        ({ manager, subresource }) => manager !== "headway" || subresource !== "status",
+      );
+      if (others.length === all.length) return object;
+      try {
+        // An empty list would mean "leave them as they are".
+        const managedFields = others.length > 0 ? others : [{}];
+        return await this.client.merge(path, { metadata: { resourceVersion, managedFields } });
+      } catch (error) {
+        if (!hasStatus(error, 409)) throw error;
+      }
+    }
   }
 
   /** As the scheduler last wrote it. */

@@ -16,7 +16,7 @@ export interface FoundJob {
   readonly podGroup: PodGroup | undefined;
   /** The Jobs and Volcano Jobs that make its pods. */
   readonly workloads: readonly Workload[];
-  /** Its owners have ended, and make no more pods. */
+  /** Its Jobs have ended or, without any, all its pods have. */
   readonly hasEnded: boolean;
 }
 
@@ -95,7 +95,10 @@ async function readJobs(client: ApiClient, namespace: string): Promise<FoundJob[
     pods,
     podGroup,
     workloads,
-    hasEnded: workloads.length > 0 && workloads.every(({ batch }) => batch?.outcome),
+    hasEnded:
+      workloads.length > 0
+        ? workloads.every(({ batch }) => batch?.outcome)
+        : pods.length > 0 && pods.every(({ outcome }) => outcome),
   }));
 }
 

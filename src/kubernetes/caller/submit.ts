@@ -1,17 +1,22 @@
 /** `submit --image`: an Indexed Job whose replicas are one gang. */
 
 import { randomBytes } from "node:crypto";
-import type { HeadwayError } from "../../backend/errors.js";
+import { HeadwayError } from "../../backend/errors.js";
+import { homeQueue } from "../../backend/queue-access.js";
 import { readPriorityClass } from "../../manifest/priority-class.js";
 import { type ApiClient, hasStatus, type RawObject } from "../api/client.js";
 import { QueueEditor } from "../api/queue-editor.js";
+import { QUEUE_NAME } from "../objects/annotations.js";
 import { keyOf, pathOf } from "../objects/kinds.js";
+import { readAnnotations } from "../objects/schema.js";
 import {
+  checkMayUse,
   checkTakesJobs,
   choosePriorityClass,
   type ImageSubmission,
   jobManifest,
 } from "../objects/submission.js";
+import { JobFinder } from "./find-job.js";
 
 const SERVICES = { apiVersion: "v1", plural: "services" };
 /** Leaves room in a 63-character host name for a suffix and an index. */
@@ -22,11 +27,14 @@ export async function submitJob(
   namespace: string,
   submission: ImageSubmission,
 ): Promise<string> {
-  await checkQueue(client, submission.queue);
   const priorityClass = await findPriorityClass(client, submission.priority);
+  await checkQueue(client, namespace, submission.queue, priorityClass?.value);
+  const finder = new JobFinder(client, namespace);
+  const after = await namesOf(finder, namespace, submission.after);
+  const afterAny = await namesOf(finder, namespace, submission.afterAny);
   const create = (name: string): Promise<RawObject> =>
     client.request("POST", pathOf("Job", { namespace }), {
-      body: jobManifest(name, submission, priorityClass),
+      body: jobManifest(name, { ...submission, after, afterAny }, priorityClass?.name),
     });
 
   // As on one machine, a name may be used again.
@@ -58,27 +66,53 @@ function stemOf(name: string): string {
   return stem.slice(0, MAX_STEM_LENGTH).replace(/-$/, "");
 }
 
-/** Skipped where the caller may not read queues: the pods will then say what is wrong. */
-async function checkQueue(client: ApiClient, name: string): Promise<void> {
-  const queues = await new QueueEditor(client).list().catch((error: HeadwayError) => {
-    if (error.kind === "forbidden" || (error.kind === "unsupported" && name === "default")) return undefined;
-    throw error;
-  });
-  if (queues) checkTakesJobs(queues, name);
+async function namesOf(finder: JobFinder, namespace: string, ids: readonly string[] = []): Promise<string[]> {
+  const names = [];
+  for (const id of ids) {
+    if (id.includes("/") && !id.startsWith(`${namespace}/`)) {
+      throw new HeadwayError(
+        "invalid",
+        `A job in namespace ${namespace} cannot wait for ${id}, which is in another.`,
+      );
+    }
+    names.push((await finder.find(id)).naming.name);
+  }
+  return names;
+}
+
+/** Skipped where the caller may not read what it takes: the pods will then say what is wrong. */
+async function checkQueue(
+  client: ApiClient,
+  namespace: string,
+  named: string | undefined,
+  priority = -Infinity,
+): Promise<void> {
+  try {
+    const queues = await new QueueEditor(client).list();
+    const queue =
+      named ??
+      readAnnotations(await client.request("GET", pathOf("Namespace", { name: namespace })))[QUEUE_NAME] ??
+      homeQueue(queues, namespace);
+    checkTakesJobs(queues, queue);
+    checkMayUse(queues, { namespace, queue, priority });
+  } catch (error) {
+    const lacksCrd = (error as HeadwayError).kind === "unsupported" && (named ?? "default") === "default";
+    if (!hasStatus(error, 403) && !lacksCrd) throw error;
+  }
 }
 
 /** A name is taken on trust where the caller may not read the classes. */
 async function findPriorityClass(
   client: ApiClient,
   priority: number | string | undefined,
-): Promise<string | undefined> {
+): Promise<{ readonly name: string; readonly value?: number } | undefined> {
   if (priority === undefined) return undefined;
   try {
     const objects = await client.list(pathOf("PriorityClass"));
     const classes = objects.flatMap((object) => readPriorityClass(object).value ?? []);
-    return choosePriorityClass(classes, priority).name;
+    return choosePriorityClass(classes, priority);
   } catch (error) {
-    if (typeof priority === "string" && hasStatus(error, 403)) return priority;
+    if (typeof priority === "string" && hasStatus(error, 403)) return { name: priority };
     throw error;
   }
 }

@@ -2,15 +2,15 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { HeadwayError } from "../../backend/errors.js";
-import type { Engine } from "../../engine/index.js";
+import type { Engine, Labels } from "../../engine/index.js";
 import { readPriorityClass } from "../../manifest/priority-class.js";
-import type { Warn } from "../objects/annotations.js";
+import { QUEUE_NAME, type Warn } from "../objects/annotations.js";
 import type { Kind } from "../objects/kinds.js";
 import { readNode } from "../objects/node.js";
 import { type Pod, readPod } from "../objects/pod.js";
 import { type PodGroup, readPodGroup } from "../objects/pod-group.js";
 import { type Queue, readQueue } from "../objects/queue.js";
-import { readLabels } from "../objects/schema.js";
+import { readAnnotations, readLabels } from "../objects/schema.js";
 import { readClaim, readVolume } from "../objects/volumes.js";
 import { readWorkload, type Workload } from "../objects/workload.js";
 import type { Group } from "./group.js";
@@ -99,13 +99,13 @@ export class Cluster {
   private update(kind: Kind, key: string, object: unknown, warn: Warn): void {
     const read = <T>(reader: (object: unknown, warn: Warn) => T): T | undefined =>
       object === undefined ? undefined : reader(object, warn);
-    const { neighbours, claims, volumes } = this.translator;
+    const { claims, volumes } = this.translator;
     if (kind === "Pod") this.pods.set(key, read(readPod), this.options.now());
     else if (kind === "Node") this.pools.setNode(key, read(readNode));
     else if (kind === "PodGroup") this.setPodGroup(key, read(readPodGroup));
     else if (kind === "Queue") this.setQueue(key, read(readQueue));
     else if (kind === "PriorityClass") this.setPriorityClass(key, read(readPriorityClass), warn);
-    else if (kind === "Namespace") this.setDependency(neighbours.namespaces, key, read(readLabels));
+    else if (kind === "Namespace") this.setNamespace(key, read(readLabels), read(readAnnotations));
     else if (kind === "PersistentVolumeClaim") this.setDependency(claims, key, read(readClaim));
     else if (kind === "PersistentVolume") this.setDependency(volumes, key, read(readVolume));
     else this.setWorkload(`${kind} ${key}`, read(readWorkload.bind(undefined, kind)));
@@ -115,10 +115,18 @@ export class Cluster {
     if (replace(known, key, value)) this.pods.outdate("dependents");
   }
 
+  private setNamespace(name: string, labels: Labels | undefined, annotations: Labels | undefined): void {
+    this.setDependency(this.translator.neighbours.namespaces, name, labels);
+    if (replace(this.policies.namespaceQueues, name, annotations?.[QUEUE_NAME] || undefined))
+      this.jobs.touchAll();
+  }
+
   private setQueue(name: string, queue: Queue | undefined): void {
     const changes = this.policies.setQueue(name, queue);
     if (changes.nodeGroups) this.pods.outdate("all");
-    if (changes.settings) this.options.queueChanged(name);
+    if (!changes.settings) return;
+    this.jobs.touchAll();
+    this.options.queueChanged(name);
   }
 
   private setPriorityClass(
@@ -127,8 +135,7 @@ export class Cluster {
     warn: Warn,
   ): void {
     for (const { message } of reading?.findings ?? []) warn(message);
-    if (!replace(this.policies.classes, name, reading?.value)) return;
-    for (const group of this.jobs.byId.values()) this.jobs.touch(group);
+    if (replace(this.policies.classes, name, reading?.value)) this.jobs.touchAll();
   }
 
   private setPodGroup(key: string, podGroup: PodGroup | undefined): void {

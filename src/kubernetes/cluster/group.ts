@@ -2,6 +2,7 @@
 
 import type { JobEvent, JobState } from "../../backend/backend.js";
 import type { JobSpec, Reason, Resources, TaskSpec } from "../../engine/index.js";
+import type { Doom, Marks } from "../objects/marks.js";
 import type { Outcome } from "../objects/outcome.js";
 import type { Pod } from "../objects/pod.js";
 import type { PodGroup } from "../objects/pod-group.js";
@@ -24,6 +25,8 @@ export class Member {
   /** What the engine was last told of it. */
   task: TaskSpec | undefined = undefined;
   obstacle: Reason | undefined = undefined;
+  /** It waits, and must never run. */
+  doom: Doom | undefined = undefined;
   stale = true;
   gone = false;
 
@@ -77,6 +80,8 @@ export class Group {
   summary: Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt"> = { queue: "default", priority: 0 };
   /** Whether its PodGroup and its owner let it be evicted, as its pods were last translated. */
   preemptible = true;
+  /** What its waiting pods keep for the next scheduler. */
+  readonly marks: Marks = {};
   lacksPodsSince: number | undefined = undefined;
   /** Its whole gang has been bound, so that a missing pod is one that it lost. Undefined before the first look. */
   wasWhole: boolean | undefined = undefined;
@@ -119,6 +124,14 @@ export class Group {
   /** Something exists that will make, or name, its pods. */
   get hasLiveSource(): boolean {
     return this.podGroup !== undefined || this.owners.some(({ workload, gone }) => workload?.batch && !gone);
+  }
+
+  get isHeld(): boolean {
+    return (
+      this.podGroup?.held ||
+      this.owners.some(({ workload }) => workload?.held) ||
+      this.count(({ pod }) => pod.held) > 0
+    );
   }
 
   get firstPod(): Pod | undefined {

@@ -1,9 +1,11 @@
 /** Keeps the groups, and the engine's job for each, in step with their pods. */
 
 import { isDeepStrictEqual } from "node:util";
-import type { Engine, JobSpec, Start } from "../../engine/index.js";
+import type { Engine, JobSpec, Reason, Start } from "../../engine/index.js";
 import { isOperatorKind } from "../objects/kinds.js";
+import type { Doom } from "../objects/marks.js";
 import type { Identity } from "../objects/schema.js";
+import { Dependencies } from "./dependencies.js";
 import { formGang, WAIT_FOR_PODS_SECONDS } from "./gang.js";
 import { bySubmission, Group, type Member } from "./group.js";
 import { type GroupName, jobIds } from "./naming.js";
@@ -11,6 +13,12 @@ import { type KnownOwner, Owners } from "./owners.js";
 import type { Policies } from "./policies.js";
 import { updateProgress } from "./progress.js";
 import type { TaskTranslator } from "./task-translator.js";
+
+const HELD: Reason = { code: "Held", message: "It is held. `headway release` puts it back in line." };
+const TIMED_OUT: Doom = {
+  state: "timeout",
+  message: "An earlier try ran out of time, and that is not retried.",
+};
 
 export interface JobListener {
   /** It is new, or its state, queue or priority has changed. */
@@ -26,6 +34,7 @@ export class Jobs {
   readonly byId = new Map<string, Group>();
   readonly boundInPart = new Set<Group>();
   readonly owners = new Owners();
+  private readonly dependencies = new Dependencies(this.byId);
   private readonly byPodGroup = new Map<string, Group>();
   private readonly changed = new Set<Group>();
   /** When a group must be looked at again, though nothing happens to it. */
@@ -48,11 +57,17 @@ export class Jobs {
   obtain(naming: GroupName, first: Identity, now: number): Group {
     let group = this.find(naming);
     if (!group) {
+      // The pods of a deleted job take a while to go, and its name may be used again at once.
+      const [id, qualified] = jobIds(naming);
+      const namesake = this.byId.get(id);
+      if (namesake?.owners[0]?.isDeleted) this.rename(namesake, `${qualified}:${namesake.naming.podGroup}`);
       group = new Group(this.freeId(naming), naming, first.createdAt ?? now, Number(first.version) || 0);
       this.byId.set(group.id, group);
       this.byPodGroup.set(`${naming.namespace}/${naming.podGroup}`, group);
     } else if (group.naming.kind === "PodGroup" && isOperatorKind(naming.kind)) {
-      this.rename(group, naming);
+      // Its pods came before its PodGroup, and only that tells whose they are.
+      group.naming = naming;
+      this.rename(group, this.freeId(naming));
     }
     this.changed.add(group);
     return group;
@@ -62,6 +77,10 @@ export class Jobs {
     if (this.byId.get(group.id) !== group) return;
     if (options?.everyPod) for (const member of group.members.values()) member.stale = true;
     this.changed.add(group);
+  }
+
+  touchAll(): void {
+    for (const group of this.byId.values()) this.changed.add(group);
   }
 
   touchMember(member: Member): void {
@@ -106,7 +125,8 @@ export class Jobs {
     for (const [group, at] of this.alarms) if (at <= now) this.touch(group, { everyPod: true });
     for (const group of this.changed) group.takePlaceOfSource();
     // The engine breaks ties by first sight, but a list comes in the order of names.
-    for (const group of [...this.changed].sort(bySubmission)) this.sync(group, now);
+    while (this.changed.size > 0)
+      for (const group of [...this.changed].sort(bySubmission)) this.sync(group, now);
     let wakeAt: number | undefined;
     for (const at of this.alarms.values()) wakeAt = Math.min(wakeAt ?? at, at);
     return wakeAt;
@@ -117,14 +137,13 @@ export class Jobs {
     return ids.find((id) => !this.byId.has(id)) ?? `${ids[0]}:${naming.podGroup}`;
   }
 
-  /** For pods that came before their PodGroup, where only that tells whose they are. */
-  private rename(group: Group, naming: GroupName): void {
+  private rename(group: Group, id: string): void {
     this.engine.removeJob(group.id);
     this.byId.delete(group.id);
     group.spec = undefined;
-    group.naming = naming;
-    group.id = this.freeId(naming);
-    this.byId.set(group.id, group);
+    group.id = id;
+    this.byId.set(id, group);
+    this.changed.add(group);
   }
 
   private sync(group: Group, now: number): void {
@@ -132,9 +151,12 @@ export class Jobs {
     this.alarms.delete(group);
     const { state, summary, spec: oldSpec } = group;
     const isKnown = group.isOurs || state !== undefined;
-    if (group.isOurs) this.translate(group, now);
+    if (state === undefined) recallMarks(group);
+    const forbidden = group.isOurs ? this.translate(group, now) : undefined;
     const progressed = isKnown && updateProgress(group, now);
-    const spec = group.isOurs ? this.describe(group, now, state === undefined) : undefined;
+    if (progressed) for (const dependant of this.dependencies.noteChange(group)) this.touch(dependant);
+    if (state === undefined) group.lacksPodsSince = Math.max(group.submittedAt, this.watchingSince);
+    const spec = group.isOurs ? this.describe(group, forbidden, now) : undefined;
 
     if (spec && !isDeepStrictEqual(spec, oldSpec)) this.engine.setJob(spec);
     else if (!spec && oldSpec?.tasks.length && group.outcome?.state !== "cancelled" && group.outcome) {
@@ -152,12 +174,14 @@ export class Jobs {
     if (group.members.size > 0 || group.strangers > 0 || group.hasLiveSource) return;
     this.byId.delete(group.id);
     this.byPodGroup.delete(`${group.naming.namespace}/${group.naming.podGroup}`);
+    this.dependencies.forget(group);
     this.owners.unlink(group);
     if (isKnown) this.listener.dropped(group);
   }
 
-  private describe(group: Group, now: number, isNew: boolean): JobSpec | undefined {
-    if (isNew) group.lacksPodsSince = Math.max(group.submittedAt, this.watchingSince);
+  private describe(group: Group, forbidden: Reason | undefined, now: number): JobSpec | undefined {
+    const wait = this.dependencies.check(group, now);
+    noteDooms(group, wait?.doom);
     const gang = formGang(group, now);
     group.lacksPodsSince = gang?.lacksPods ? Math.min(group.lacksPodsSince ?? now, now) : undefined;
     if (!gang) return undefined;
@@ -172,12 +196,15 @@ export class Jobs {
       tasks: gang.members.flatMap(({ task }) => task ?? []),
       minTasks: gang.minTasks,
       minTasksByRole: gang.minTasksByRole,
-      ineligible: gang.ineligible,
+      ineligible: forbidden ?? (group.isHeld ? HELD : undefined) ?? wait?.ineligible ?? gang.ineligible,
+      prerequisites: forbidden || group.isHeld ? undefined : wait?.prerequisites,
+      failingSince: group.marks.failingSince,
     };
   }
 
-  private translate(group: Group, now: number): void {
-    const summary = this.policies.settingsOf(group);
+  /** Gives the reason why the job may not use its queue, if that is so. */
+  private translate(group: Group, now: number): Reason | undefined {
+    const { forbidden, ...summary } = this.policies.settingsOf(group);
     const preemptible = group.podGroup?.preemptible !== false && group.workload?.preemptible !== false;
     if (summary.queue !== group.summary.queue || preemptible !== group.preemptible) {
       for (const member of group.members.values()) member.stale = true;
@@ -200,6 +227,7 @@ export class Jobs {
           ? this.translator.obstacle(pod)
           : undefined;
     }
+    return forbidden;
   }
 
   private setAlarm(group: Group, at: number): void {
@@ -218,5 +246,29 @@ export class Jobs {
       request: firstPod.needs.request,
       tasks: group.minMember,
     });
+  }
+}
+
+/** For a job that an earlier scheduler may have known. */
+function recallMarks(group: Group): void {
+  for (const { pod, isWaiting } of group.members.values()) {
+    group.marks.releasedAt ??= pod.marks.releasedAt;
+    group.marks.overstayedAt ??= pod.marks.overstayedAt;
+    if (isWaiting) group.marks.failingSince ??= pod.marks.failingSince;
+  }
+}
+
+/** A Job cannot tell a timeout from another failure, and so makes a new pod for the same index. */
+function noteDooms(group: Group, ofAll: Doom | undefined): void {
+  const members = [...group.members.values()];
+  const ends = group.workload?.batch?.endsAtTimeout ? members : [];
+  const timedOut = new Set(
+    ends.filter(({ pod }) => pod.outcome?.state === "timeout").map(({ pod }) => pod.index),
+  );
+  for (const member of members) {
+    member.doom = member.isWaiting
+      ? (ofAll ?? (timedOut.has(member.pod.index) ? TIMED_OUT : undefined))
+      : undefined;
+    if (member.doom) member.obstacle = { code: "Held", message: member.doom.message };
   }
 }

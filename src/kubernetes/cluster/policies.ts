@@ -1,18 +1,23 @@
 /** The cluster's Queues and PriorityClasses. */
 
 import { isDeepStrictEqual } from "node:util";
-import type { PriorityClass } from "../../backend/backend.js";
-import type { Engine, JobSpec } from "../../engine/index.js";
+import type { PriorityClass, QueueDefinition } from "../../backend/backend.js";
+import { DEFAULT_QUEUE, highestPriority, homeQueue, whyBarred } from "../../backend/queue-access.js";
+import type { Engine, JobSpec, Reason } from "../../engine/index.js";
 import { shortestLimit } from "../objects/annotations.js";
 import type { Queue } from "../objects/queue.js";
+import { lineageOf, whyForbidden } from "../objects/queue-rules.js";
 import type { NodeTest } from "../objects/selectors.js";
 import type { Group } from "./group.js";
 
-const ROOT = "root";
+type Settings = Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt">;
 
 export class Policies {
   readonly queues = new Map<string, Queue>();
   readonly classes = new Map<string, PriorityClass>();
+  /** The queues that namespaces name for themselves. */
+  readonly namespaceQueues = new Map<string, string>();
+  private readonly homes = new Map<string, string>();
 
   constructor(private readonly engine: Engine) {}
 
@@ -22,6 +27,7 @@ export class Policies {
     if (queue) this.queues.set(name, queue);
     else this.queues.delete(name);
     const settings = !isDeepStrictEqual(old?.definition, queue?.definition);
+    if (settings) this.homes.clear();
     if (settings && queue) this.engine.setQueue(queue.definition);
     else if (settings) this.engine.removeQueue(name);
     const inherits = settings && [...this.queues.values()].some(({ nodeTests }) => nodeTests);
@@ -30,21 +36,53 @@ export class Policies {
 
   /** The queue and those above it, as far as they exist. */
   lineage(name: string): Queue[] {
-    const lineage: Queue[] = [];
-    let queue = this.queues.get(name) ?? this.queues.get(ROOT);
-    while (queue && !lineage.includes(queue)) {
-      lineage.push(queue);
-      queue = this.queues.get(queue.definition.parent ?? ROOT);
-    }
-    return lineage;
+    return lineageOf(
+      name,
+      (it) => this.queues.get(it),
+      ({ definition }) => definition.parent,
+    );
+  }
+
+  rulesOf(queue: string): QueueDefinition[] {
+    return this.lineage(queue).map(({ definition }) => definition);
+  }
+
+  /** For a job that names no queue. */
+  homeOf(namespace: string): string {
+    const home =
+      this.homes.get(namespace) ??
+      homeQueue(
+        [...this.queues.values()].map(({ definition }) => definition),
+        namespace,
+      );
+    this.homes.set(namespace, home);
+    return this.namespaceQueues.get(namespace) ?? home;
   }
 
   nodeTestsOf(queue: string): readonly NodeTest[] | undefined {
     return this.lineage(queue).find(({ nodeTests }) => nodeTests)?.nodeTests;
   }
 
+  /**
+   * What a job gets, and why it may not start if it asks for more. A pod can bind itself, and its annotations can
+   * change while it runs. That must not charge it to another team's queue, or lift it above its own queue's ceiling.
+   */
+  settingsOf(group: Group): Settings & { readonly forbidden?: Reason } {
+    const { namespace } = group.naming;
+    const own = group.state === "running" ? group.summary.queue : this.homeOf(namespace);
+    const wanted = { ...this.wishesOf(group), queue: namedQueue(group) ?? own };
+    const rules = this.rulesOf(wanted.queue);
+    const message = whyForbidden(rules, { ...wanted, namespace });
+    if (message === undefined) return wanted;
+    const forbidden: Reason = { code: "Forbidden", message };
+    if (group.count((member) => member.isPlaced) === 0) return { ...wanted, forbidden };
+    const queue = whyBarred(rules, namespace) ? own : wanted.queue;
+    const priority = Math.min(wanted.priority, highestPriority(this.rulesOf(queue)));
+    return { ...wanted, queue, priority, forbidden };
+  }
+
   /** A PodGroup speaks for its job. Without one, the first pod does, or the template that will make it. */
-  settingsOf(group: Group): Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt"> {
+  private wishesOf(group: Group): Omit<Settings, "queue"> {
     const { lastPodGroup: podGroup, workload, firstPod } = group;
     const source = podGroup ?? firstPod ?? workload?.batch;
     const className = source?.priorityClass;
@@ -55,7 +93,6 @@ export class Policies {
     const podLimits = [...group.members.values()].map(({ pod }) => pod.limit ?? Infinity);
     const longestPod = podLimits.reduce((longest, limit) => Math.max(longest, limit), 0);
     return {
-      queue: source?.queue ?? workload?.batch?.queue ?? "default",
       priority: (podGroup ? ofGroup : (admitted ?? ofGroup)) ?? this.defaultClass()?.value ?? 0,
       limit: shortestLimit(
         podGroup?.limit,
@@ -71,4 +108,11 @@ export class Policies {
     const defaults = [...this.classes.values()].filter(({ globalDefault }) => globalDefault);
     return defaults.sort((a, b) => a.value - b.value)[0];
   }
+}
+
+/** Volcano fills in `default` on a PodGroup or a Volcano Job that names no queue, so there it stands for none. */
+function namedQueue({ lastPodGroup, firstPod, workload }: Group): string | undefined {
+  const ofGroup = lastPodGroup ?? (workload?.kind === "VolcanoJob" ? workload.batch : undefined);
+  if (!ofGroup) return (firstPod ?? workload?.batch)?.queue;
+  return ofGroup.queue !== DEFAULT_QUEUE || firstPod?.queue === DEFAULT_QUEUE ? ofGroup.queue : undefined;
 }

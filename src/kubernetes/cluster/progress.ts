@@ -46,6 +46,7 @@ export function updateProgress(group: Group, now: number): boolean {
     group.record(outcome?.at ?? now, state, outcome?.note ?? "It has ended.");
   }
   group.finishedAt = hasEnded(state) ? (outcome?.at ?? now) : undefined;
+  if (state !== "pending") group.marks.failingSince = undefined;
   group.state = state;
   return true;
 }

@@ -6,6 +6,7 @@ import { pause } from "../api/watch.js";
 import type { Member } from "../cluster/group.js";
 import { keyOf, pathOf } from "../objects/kinds.js";
 import { Backlog } from "./backlog.js";
+import { bindingNotes } from "./binding-notes.js";
 import type { DriverContext } from "./context.js";
 
 /** More gains nothing: the API server is the limit by then. */
@@ -82,7 +83,7 @@ export class Binder {
     const body = {
       apiVersion: "v1",
       kind: "Binding",
-      metadata: { name: pod.name, uid: pod.uid },
+      metadata: { name: pod.name, uid: pod.uid, annotations: bindingNotes(member) },
       target: { kind: "Node", name: node },
     };
     await this.context.client.request("POST", `${pathOf("Pod", pod)}/binding`, { body });

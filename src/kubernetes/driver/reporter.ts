@@ -4,10 +4,18 @@ import type { QueueStatus, Standing } from "../../engine/index.js";
 import { hasStatus } from "../api/client.js";
 import type { Group, Member } from "../cluster/group.js";
 import { pathOf } from "../objects/kinds.js";
+import type { Marks } from "../objects/marks.js";
 import { Backlog } from "./backlog.js";
 import type { DriverContext } from "./context.js";
 import { type Explanation, Explanations } from "./explanations.js";
-import { boundPodStatus, phaseOf, podGroupStatus, queueStatus, waitingPodStatus } from "./statuses.js";
+import {
+  boundPodStatus,
+  doomedPodStatus,
+  phaseOf,
+  podGroupStatus,
+  queueStatus,
+  waitingPodStatus,
+} from "./statuses.js";
 
 const MAX_IN_FLIGHT = 8;
 /** Each review queues at most this many writes. Their echoes bring on the next review. */
@@ -95,7 +103,8 @@ export class Reporter {
       const standing = standings.get(group.id) ?? (mayWait ? engine.standing(group.id) : undefined);
       const explanation = this.explanations.of(group, standing, now);
       this.reviewPodGroup(group, open.has(group.summary.queue), explanation, now);
-      for (const member of group.members.values()) this.reviewPod(member, explanation, now);
+      const marks = { ...group.marks, failingSince: standing?.failingSince };
+      for (const member of group.members.values()) this.reviewPod(member, explanation, marks, now);
     }
   }
 
@@ -126,21 +135,22 @@ export class Reporter {
     if (status) this.add({ object: podGroup, path: pathOf("PodGroup", podGroup), status }, now);
   }
 
-  private reviewPod(member: Member, ofGroup: Explanation | undefined, now: number): void {
-    const { pod, obstacle } = member;
+  private reviewPod(member: Member, ofGroup: Explanation | undefined, marks: Marks, now: number): void {
+    const { pod, obstacle, doom } = member;
     const write = (status: object, extras?: Partial<Write>): void => {
       const contentType = "application/strategic-merge-patch+json";
       this.add({ object: pod, path: `${pathOf("Pod", pod)}/status`, status, contentType, ...extras }, now);
     };
     const tidied = pod.node === undefined ? undefined : boundPodStatus(pod);
     if (tidied) write(tidied);
+    if (doom) write(doomedPodStatus(doom, now));
 
     // The API server itself explains a gated pod.
-    if (!member.isWaiting || pod.needs.gates.length > 0) return;
+    if (doom || !member.isWaiting || pod.needs.gates.length > 0) return;
     const explanation = obstacle
       ? { reason: obstacle.code, message: `${obstacle.code}: ${obstacle.message}` }
       : ofGroup;
-    const status = explanation && waitingPodStatus(pod, explanation, now);
+    const status = explanation && waitingPodStatus(pod, explanation, marks, now);
     if (!status) return;
     if (now < member.seenAt + SETTLE_SECONDS) {
       this.dueAt = Math.min(this.dueAt, member.seenAt + SETTLE_SECONDS);

@@ -5,6 +5,7 @@ import type { QueueStatus } from "../../engine/index.js";
 import { formatQuantities } from "../../manifest/queue-manifest.js";
 import type { Group } from "../cluster/group.js";
 import { hasEnded } from "../cluster/progress.js";
+import { DOOMS, type Doom, MARKS, type Marks } from "../objects/marks.js";
 import type { Pod } from "../objects/pod.js";
 import { END_REASONS, ENDED, type PodGroup } from "../objects/pod-group.js";
 import type { Queue } from "../objects/queue.js";
@@ -21,14 +22,27 @@ const VOLCANO_REASONS: Readonly<Record<string, string>> = {
 export function waitingPodStatus(
   pod: Pod,
   { reason, message }: Explanation,
+  marks: Marks,
   now: number,
 ): object | undefined {
-  if (pod.explanation?.reason === reason && pod.explanation.message === message) return undefined;
+  const newMarks = (Object.keys(MARKS) as (keyof Marks)[]).flatMap((mark) => {
+    const at = marks[mark];
+    if (at === undefined || pod.marks[mark] !== undefined) return [];
+    return { type: MARKS[mark], status: "True", lastTransitionTime: isoSeconds(at) };
+  });
+  const isExplained = pod.explanation?.reason === reason && pod.explanation.message === message;
+  if (isExplained && newMarks.length === 0) return undefined;
   const lastTransitionTime = pod.explanation ? undefined : isoSeconds(now);
   return {
     message: MESSAGE_PREFIX + message,
-    conditions: [{ type: "PodScheduled", status: "False", reason, message, lastTransitionTime }],
+    conditions: [{ type: "PodScheduled", status: "False", reason, message, lastTransitionTime }, ...newMarks],
   };
+}
+
+export function doomedPodStatus({ state, message }: Doom, now: number): object {
+  const { condition: type, reason } = DOOMS[state];
+  const conditions = [{ type, status: "True", lastTransitionTime: isoSeconds(now) }];
+  return { phase: "Failed", reason, message, conditions };
 }
 
 /** The kubelet would keep our message for as long as the pod is Pending. */
@@ -88,6 +102,7 @@ function conditionOf(
   return { type: "Unschedulable", reason: VOLCANO_REASONS[reason] ?? reason, message };
 }
 
+/** `state` is left to Volcano's controller, whose writes fail once anybody else has written that field. */
 export function queueStatus(
   { status }: Queue,
   { allocated, runningJobs, waitingJobs }: QueueStatus,
@@ -95,14 +110,12 @@ export function queueStatus(
   const shown = formatQuantities(status?.allocated ?? {});
   const amounts = formatQuantities(allocated);
   const isCurrent =
-    status?.state !== undefined &&
-    (status.running ?? 0) === runningJobs &&
+    status?.running === runningJobs &&
     (status.inqueue ?? 0) === waitingJobs &&
     isDeepStrictEqual(shown, amounts);
   if (isCurrent) return undefined;
   const cleared = Object.fromEntries(Object.keys(shown).map((resource) => [resource, null]));
   return {
-    state: status?.state ?? "Open",
     running: runningJobs,
     inqueue: waitingJobs,
     allocated: { ...cleared, ...amounts },

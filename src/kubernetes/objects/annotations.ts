@@ -9,12 +9,20 @@ export const GROUP_NAME = "scheduling.k8s.io/group-name";
 export const QUEUE_NAME = "scheduling.volcano.sh/queue-name";
 export const MIN_MEMBER = "scheduling.volcano.sh/group-min-member";
 export const TIME_LIMIT = "headway/time-limit";
+export const HOLD = "headway/hold";
+export const AFTER = "headway/after";
+export const AFTER_ANY = "headway/after-any";
+/** On a Job: the indexes of its array, where they are not 0, 1, 2 and so on. */
+export const ARRAY_INDEXES = "headway/array-indexes";
+/** Headway gives a pod these two as it binds it. */
+export const ARRAY_INDEX = "headway/array-index";
+export const OVERTOOK = "headway/overtook";
 export const ROLE = "volcano.sh/task-spec";
 export const TASK_PRIORITY = "volcano.sh/task-priority";
 export const COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index";
 const PREEMPTABLE = "volcano.sh/preemptable";
 
-const KNOWN = [GROUP_NAME, QUEUE_NAME, MIN_MEMBER, TIME_LIMIT, PREEMPTABLE];
+const KNOWN = [GROUP_NAME, QUEUE_NAME, MIN_MEMBER, TIME_LIMIT, HOLD, AFTER, AFTER_ANY, PREEMPTABLE];
 /** Volcano's controllers stamp these on pods. They look like slips, but are none. */
 const LOOK_ALIKES = ["volcano.sh/queue-name", "scheduling.volcano.sh/group-name"];
 
@@ -48,6 +56,14 @@ export function readMinMember(annotations: Labels, warn: Warn): number {
   if (/^\s*\+?\d{1,9}\s*$/.test(value)) return Math.max(1, Number(value));
   warn(`${MIN_MEMBER}: '${value}' is not a number of pods, so 1 is used.`);
   return 1;
+}
+
+export function isHeld({ annotations }: Metadata): boolean {
+  return (annotations[HOLD] ?? "false") !== "false";
+}
+
+export function readNames(annotations: Labels, key: string): string[] {
+  return annotations[key]?.split(/[\s,]+/).filter(Boolean) ?? [];
 }
 
 /** As in Volcano, a value that isn't plainly true protects the pod. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isPreemptable, readTimeLimit, type Warn, warnOfMisspellings } from "./annotations.js";
+import { isHeld, isPreemptable, readTimeLimit, type Warn, warnOfMisspellings } from "./annotations.js";
 import type { Outcome } from "./outcome.js";
 import {
   condition,
@@ -55,6 +55,7 @@ export interface PodGroup extends Identity {
   readonly priorityClass: string | undefined;
   readonly limit: number | undefined;
   readonly preemptible: boolean;
+  readonly held: boolean;
   /** Names a hard constraint that Headway does not implement. */
   readonly unsupported: string | undefined;
   /** Set if it says that its job is over. */
@@ -77,6 +78,7 @@ export function readPodGroup(object: unknown, warn: Warn): PodGroup {
     priorityClass: spec.priorityClassName,
     limit: readTimeLimit(meta.annotations, warn),
     preemptible: isPreemptable(meta),
+    held: isHeld(meta),
     unsupported: findUnsupported(spec),
     outcome: readOutcome(spec.minMember ?? 0, status),
     status,

@@ -5,6 +5,7 @@ import type { Labels, LabelTest, Resources } from "../../engine/index.js";
 import {
   COMPLETION_INDEX,
   GROUP_NAME,
+  isHeld,
   isPreemptable,
   QUEUE_NAME,
   ROLE,
@@ -14,6 +15,7 @@ import {
   type Warn,
   warnOfMisspellings,
 } from "./annotations.js";
+import { DOOMS, type Marks, readMarks } from "./marks.js";
 import type { Outcome } from "./outcome.js";
 import { container, containerStatus, isSidecar, podRequest, requirements } from "./requests.js";
 import {
@@ -152,6 +154,8 @@ export interface Pod extends Identity {
   readonly mayPreempt: boolean;
   readonly preemptible: boolean;
   readonly limit: number | undefined;
+  readonly held: boolean;
+  readonly marks: Readonly<Marks>;
   readonly needs: Needs;
   readonly node: string | undefined;
   readonly startedAt: number | undefined;
@@ -193,6 +197,8 @@ export function readPod(object: unknown, warn: Warn): Pod {
     preemptible: !isSystem && isPreemptable(meta),
     limit: shortestLimit(spec.activeDeadlineSeconds, readTimeLimit(annotations, warn)),
     needs: shared(readNeeds(name, spec, podRequest(spec, statuses))),
+    held: isHeld(meta),
+    marks: readMarks(status.conditions),
     node: spec.nodeName,
     startedAt: status.startTime ?? (scheduled?.status === "True" ? scheduled.lastTransitionTime : undefined),
     running: status.phase === "Running",
@@ -256,7 +262,8 @@ function readOutcome(status: z.output<typeof podStatus>): Outcome | undefined {
   const ends = status.containerStatuses.flatMap(({ state }) => state?.terminated ?? []);
   const at = Math.max(0, ...ends.map((end) => Date.parse(end.finishedAt ?? "") / 1000 || 0)) || undefined;
   if (status.phase === "Succeeded") return { state: "succeeded", exitCode: 0, at };
-  const state = status.reason === "DeadlineExceeded" ? "timeout" : "failed";
+  if (status.reason === DOOMS.cancelled.reason) return { state: "cancelled", note: status.message };
+  const state = status.reason === DOOMS.timeout.reason ? "timeout" : "failed";
   return { state, exitCode: ends.find((end) => end.exitCode)?.exitCode, at };
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { noStrategyMessage, readQueue as readDefinition } from "../../manifest/queue.js";
-import { ANNOTATION_SETTINGS, STRATEGY_ANNOTATION } from "../../manifest/queue-settings.js";
+import { STRATEGY_ANNOTATION } from "../../manifest/queue-settings.js";
 import type { Warn } from "./annotations.js";
 import { listOf, metadata, parseObject, quantities, text, wholeNumber } from "./schema.js";
 import type { NodeTest } from "./selectors.js";
@@ -43,10 +43,6 @@ export function readQueue(object: unknown, warn: Warn): Queue {
   for (const { path, message } of findings) {
     // The manifest reader warns that node groups have no effect, which holds only on one machine.
     if (path.join(".") !== "spec.affinity") warn(message);
-  }
-  for (const setting of ["users", "maxPriority"] as const) {
-    const { annotation } = ANNOTATION_SETTINGS[setting];
-    if (definition[setting] !== undefined) warn(`${annotation} is not enforced on Kubernetes.`);
   }
   // Volcano's CRD fills in `traverse` for a queue that names no strategy.
   if (spec?.dequeueStrategy === "traverse" && meta.annotations[STRATEGY_ANNOTATION] === undefined) {

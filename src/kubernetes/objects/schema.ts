@@ -124,3 +124,7 @@ const anyObject = z.object({ metadata });
 export function readLabels(object: unknown): Labels {
   return parseObject(anyObject, object).metadata.labels;
 }
+
+export function readAnnotations(object: unknown): Labels {
+  return parseObject(anyObject, object).metadata.annotations;
+}

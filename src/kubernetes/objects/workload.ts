@@ -2,16 +2,22 @@
 
 import { z } from "zod";
 import {
+  AFTER,
+  AFTER_ANY,
+  ARRAY_INDEXES,
   GROUP_NAME,
+  isHeld,
   isPreemptable,
   QUEUE_NAME,
   readMinMember,
+  readNames,
   readTimeLimit,
   shortestLimit,
   type Warn,
   warnOfMisspellings,
 } from "./annotations.js";
 import { isOperatorKind, OPERATOR_KINDS, type OperatorKind, resourceOf } from "./kinds.js";
+import { DOOMS } from "./marks.js";
 import { OPERATOR_READERS, outcomeInConditions } from "./operator-job.js";
 import type { Outcome } from "./outcome.js";
 import {
@@ -37,7 +43,10 @@ const WORKLOAD_KINDS = [...BUILT_IN_KINDS, ...(Object.keys(OPERATOR_KINDS) as Op
   ...resourceOf(key),
 }));
 
+const failureRule = z.object({ action: text, onPodConditions: listOf(z.object({ type: text })) });
+
 const jobSpec = z.object({
+  podFailurePolicy: z.object({ rules: listOf(failureRule) }).nullish(),
   suspend: z.boolean().nullish(),
   completions: wholeNumber,
   parallelism: wholeNumber,
@@ -63,6 +72,10 @@ export interface Workload extends Identity {
   readonly limit: number | undefined;
   readonly preemptible: boolean;
   readonly deleting: boolean;
+  readonly held: boolean;
+  /** The names of the jobs in its namespace that must succeed first, and of those that need only end. */
+  readonly after: readonly string[];
+  readonly afterAny: readonly string[];
   /** Only for an owner that runs to an end. The others serve. */
   readonly batch?: Batch;
 }
@@ -79,6 +92,9 @@ export interface Batch {
   /** By its own count, which includes pods that have been deleted since. */
   readonly succeeded?: number;
   readonly suspended?: boolean;
+  readonly arrayIndexes?: string;
+  /** It asks that a pod which has timed out is not tried again. */
+  readonly endsAtTimeout?: boolean;
   readonly outcome: Outcome | undefined;
 }
 
@@ -103,6 +119,9 @@ export function readWorkload(kind: WorkloadKind, object: unknown, warn: Warn): W
     limit: shortestLimit(batch?.limit, readTimeLimit(meta.annotations, warn)),
     preemptible: isPreemptable(meta),
     deleting: meta.deletionTimestamp !== undefined,
+    held: isHeld(meta),
+    after: readNames(meta.annotations, AFTER),
+    afterAny: readNames(meta.annotations, AFTER_ANY),
     batch,
   };
 }
@@ -113,6 +132,10 @@ function readJob(object: unknown, meta: Metadata, warn: Warn): Batch {
   if (meta.annotations[QUEUE_NAME] && !annotations?.[QUEUE_NAME]) {
     warn(`${QUEUE_NAME} is ignored on the Job itself. Move it to spec.template.metadata.annotations.`);
   }
+  const actionOn = (type: string): string | undefined =>
+    spec?.podFailurePolicy?.rules.find(({ onPodConditions }) =>
+      onPodConditions.some((it) => it.type === type),
+    )?.action;
   return {
     schedulerName: spec?.template?.spec?.schedulerName,
     groupName: annotations?.[GROUP_NAME] || undefined,
@@ -122,6 +145,8 @@ function readJob(object: unknown, meta: Metadata, warn: Warn): Batch {
     completions: spec?.completions ?? spec?.parallelism ?? 1,
     succeeded: status?.succeeded,
     suspended: spec?.suspend === true || spec?.parallelism === 0,
+    arrayIndexes: meta.annotations[ARRAY_INDEXES],
+    endsAtTimeout: actionOn(DOOMS.timeout.condition) !== undefined,
     outcome: outcomeInConditions(status?.conditions ?? []),
   };
 }

@@ -74,7 +74,7 @@ export class TestCluster {
   async addQueue(name: string, options: object = {}) {
     await this.create(queue(name, options));
     // Objects come by separate watches, so this waits for a sign that the scheduler has seen it.
-    await until(async () => (await this.get(`${QUEUES}/${name}`)).status?.state === "Open");
+    await until(async () => (await this.get(`${QUEUES}/${name}`)).status?.running !== undefined);
   }
 
   /** One that takes any object. */

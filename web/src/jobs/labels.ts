@@ -29,5 +29,6 @@ export const REASON_LABELS: Readonly<Record<JobReason["code"], Label>> = {
   QueueClosed: { text: "Queue closed", tone: "neutral" },
   QueueNotFound: { text: "No such queue", tone: "stop" },
   GangIncomplete: { text: "Gang incomplete", tone: "warn" },
+  Forbidden: { text: "Forbidden", tone: "stop" },
   Unsupported: { text: "Unsupported", tone: "stop" },
 };

@@ -88,11 +88,13 @@ spec:
                   items: { type: object, x-kubernetes-preserve-unknown-fields: true }
             status:
               type: object
+              default: {}
               properties:
                 state:
                   description: A queue that is Closed or Closing starts nothing.
                   type: string
                   enum: [Open, Closed, Closing, Unknown]
+                  default: Open
                 allocated:
                   description: What its running jobs request, with those of the queues below it.
                   type: object

@@ -1,0 +1,22 @@
+/** Who may use a queue. A user is a Unix user on one machine, and a namespace on Kubernetes. */
+
+import type { QueueDefinition } from "./backend.js";
+
+export const DEFAULT_QUEUE = "default";
+
+/** Where a job goes that names no queue: to the leaf that names its user, if there is just one. */
+export function homeQueue(queues: readonly QueueDefinition[], user: string): string {
+  const parents = new Set(["root", ...queues.map(({ parent }) => parent)]);
+  const [only, other] = queues.filter(({ name, users }) => users?.includes(user) && !parents.has(name));
+  return only && !other ? only.name : DEFAULT_QUEUE;
+}
+
+/** A lineage is a queue and those above it. Each of them may bar a user. */
+export function whyBarred(lineage: readonly QueueDefinition[], user: string): string | undefined {
+  const barring = lineage.find(({ users }) => users && !users.includes(user));
+  return barring && `${user} is not among the users of queue ${barring.name}.`;
+}
+
+export function highestPriority(lineage: readonly QueueDefinition[]): number {
+  return Math.min(...lineage.map(({ maxPriority = Infinity }) => maxPriority));
+}
