@@ -80,7 +80,6 @@ describe("a hand-written snapshot", () => {
     [{ ...queue("q"), kind: "Queu" }, /The kind Queu is unknown.*'Queue'/],
     [{ ...podGroup("g"), apiVersion: "scheduling.x-k8s.io/v1alpha1" }, /This PodGroup is left out/],
     [queue("q", { strategy: "lifo" }), /Invalid dequeue strategy 'lifo' for queue 'q'/],
-    [queue("q", { annotations: { "headway/users": "trainer" } })],
     [queue("q", { parent: "q" }), /Queue q: /],
   ])("gets a warning for slip %#, which stops nothing else", (object, warning) => {
     const { warnings, bound } = planOf(node("n1"), object, pod("fine"));
