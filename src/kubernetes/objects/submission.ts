@@ -2,6 +2,7 @@
 
 import type { PriorityClass, QueueDefinition, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { TORCHRUN_NAMES } from "../../backend/gang-variables.js";
 import { CPU, type Labels } from "../../engine/index.js";
 import { didYouMean } from "../../manifest/likely-name.js";
 import { formatQuantities } from "../../manifest/queue-manifest.js";
@@ -225,6 +226,10 @@ function environment(jobName: string, { replicas, array, env = {} }: ImageSubmis
     { name: "WORLD_SIZE", value: String(replicas) },
     { name: "MASTER_ADDR", value: replicas > 1 ? `${jobName}-0.${jobName}` : "127.0.0.1" },
     { name: "MASTER_PORT", value: String(MASTER_PORT) },
+    ...(replicas > 1 ? Object.entries(TORCHRUN_NAMES) : []).map(([name, alias]) => ({
+      name: alias,
+      value: `$(${name})`,
+    })),
   ];
   const taken = ours.find(({ name }) => Object.hasOwn(env, name));
   if (taken) throw new HeadwayError("invalid", `Headway sets ${taken.name} itself, so --env cannot.`);
