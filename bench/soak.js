@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { GPU, STRATEGY_NAMES } from "../dist/engine/index.js";
-import { listPids, readEnvironment } from "../dist/local/launcher/proc.js";
+import { listPids, readVariable } from "../dist/local/launcher/proc.js";
 import { inParallel, readLines, until, withServer } from "./local-server.js";
 import { median, printFigure, printHeading } from "./support.js";
 
@@ -158,7 +158,7 @@ async function checkRuns(server, jobs) {
 
 function checkNoProcessLeft(server) {
   return listPids()
-    .filter((pid) => readEnvironment(pid)?.includes(`SOAK=${server.dir}\0`))
+    .filter((pid) => readVariable(pid, "SOAK") === server.dir)
     .map((pid) => `Process ${pid} was left over`);
 }
 

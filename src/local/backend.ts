@@ -112,7 +112,7 @@ export class LocalBackend implements Backend {
   }
 
   health(): ReturnType<Backend["health"]> {
-    const problem = this.journal.failure?.message;
+    const problem = this.journal.failure?.message ?? this.runs.problem;
     return problem === undefined ? { ready: true, leading: true } : { ready: false, leading: true, problem };
   }
 

@@ -15,7 +15,7 @@ export interface Retention {
   readonly keepFor?: number | undefined;
   /** How many finished jobs are kept. Default: all. */
   readonly keepJobs?: number | undefined;
-  /** Bytes of disk space for one log, beyond which its start is dropped. Default: 10 GiB. */
+  /** Bytes of disk space for one log, beyond which its middle is dropped. Default: 10 GiB. */
   readonly maxLogSize?: number | undefined;
 }
 
@@ -118,6 +118,7 @@ export class Housekeeping {
   private async trimLogs(): Promise<void> {
     const { home, runs } = this.context;
     const { maxLogSize = MAX_LOG_BYTES } = this.retention;
-    for (const path of runs.jobs().flatMap((job) => logPaths(home, job))) await trimLog(path, maxLogSize);
+    for (const path of runs.takeWriters().flatMap((job) => logPaths(home, job)))
+      await trimLog(path, maxLogSize);
   }
 }

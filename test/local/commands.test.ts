@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProgram } from "../../src/local/launcher/exec-limits.js";
 import { listPids } from "../../src/local/launcher/proc.js";
 import { startMachine, waitFor } from "./machine.js";
 
@@ -39,6 +40,40 @@ test("any environment arrives exactly, with names that a shell would drop or cha
     expect(seen.sort()).toEqual(expected.map((entry) => entry.join("=")).sort());
   });
   await fc.assert(property, { seed: 2, numRuns: 20 });
+});
+
+test("the largest environment that is accepted can be started, and more is refused at submission", async () => {
+  const machine = await startMachine();
+  const variables = (count: number, size: number) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [`V${i}`, "x".repeat(size)]));
+  for (const count of [60, 10_000]) {
+    const isAccepted = (size: number) => {
+      try {
+        checkProgram(machine.submission("true", { env: variables(count, size) }));
+        return true;
+      } catch {
+        return false;
+      }
+    };
+    let size = 0;
+    for (let step = 1 << 16; step >= 1; step /= 2)
+      if (count * step < 1e7 && isAccepted(size + step)) size += step;
+    expect(await machine.run(["/bin/true"], { env: variables(count, size) })).toMatchObject({
+      exitCode: 0,
+      note: undefined,
+      output: "",
+    });
+    await expect(machine.submit("true", { env: variables(count, size + 1) })).rejects.toThrow(
+      "Linux starts no",
+    );
+  }
+});
+
+test.each([
+  [{ cwd: `/${"a".repeat(256)}` }, "The working directory is longer than Linux allows"],
+  [{ env: { NAME: "\ud800" } }, "The variable NAME is not valid Unicode"],
+])("what no process could be given is refused: %#", async (options, message) => {
+  await expect((await startMachine()).submit("true", options)).rejects.toThrow(message);
 });
 
 test("a job runs in the submitter's directory, finds programs by their PATH, and reads no input", async () => {
@@ -138,6 +173,32 @@ test("replicas start together, with ranks, their own GPUs and one port that rank
 
   expect(job).toMatchObject({ state: "succeeded", output: "0 of 2 on 0,1\n1 of 2 on 2,3\n" });
   expect(await machine.output(job.id, { replica: 1 })).toBe("1 of 2 on 2,3\n");
+});
+
+test("torchrun finds its gang in the variables that it reads", async () => {
+  const machine = await startMachine();
+  const script = "echo $PET_NODE_RANK of $PET_NNODES at $PET_MASTER_ADDR $((PET_MASTER_PORT - MASTER_PORT))";
+  expect((await machine.run(script, { replicas: 2 })).output).toBe(
+    "0 of 2 at 127.0.0.1 0\n1 of 2 at 127.0.0.1 0\n",
+  );
+});
+
+test("a job that is submitted from inside a gang is no part of it, but keeps what a user set", async () => {
+  const machine = await startMachine();
+  const environmentOf = async (options) => {
+    const { id } = await machine.run(["/usr/bin/env"], options);
+    const lines = (await machine.output(id, { replica: 0 })).trim().split("\n");
+    return Object.fromEntries(lines.map((line) => line.split("=")));
+  };
+  const inGang = { ...(await environmentOf({ replicas: 2, env: {} })), TORCHELASTIC_RUN_ID: "x", DATA: "d" };
+  expect(Object.keys(await environmentOf({ env: inGang })).sort()).toEqual([
+    "CUDA_VISIBLE_DEVICES",
+    "DATA",
+    "HEADWAY_JOB_ID",
+    "HEADWAY_TASK",
+  ]);
+  const byHand = { RANK: "3", WORLD_SIZE: "4" };
+  expect(await environmentOf({ env: byHand })).toMatchObject(byHand);
 });
 
 test("when one replica fails, the gang ends with that replica's exit code", async () => {

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { appendFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ADMIN, startMachine, until, waitFor } from "./machine.js";
@@ -36,24 +36,47 @@ test("any bytes come back as they were written", async () => {
   expect([...Buffer.concat(await stream.toArray())]).toEqual([0, 255, 13, 27]);
 });
 
-test("a job that prints without end runs on, while the start of its log is dropped from the disk", async () => {
+test("a job that opens /dev/stderr or /dev/stdout anew adds to its log, in order", async () => {
+  const machine = await startMachine();
+  const script =
+    "echo 1; echo 2 >/dev/stderr; echo 3 >/dev/stdout; echo 4 | tee /dev/stderr >/dev/null; echo 5";
+  expect((await machine.run(script)).output).toBe("1\n2\n3\n4\n5\n");
+});
+
+test("a job's log is whole when the job is seen to end, even with no grace period", async () => {
+  const machine = await startMachine({ grace: 0 });
+  expect((await machine.run("sleep 600 & head -c 5000000 /dev/zero")).output).toHaveLength(5_000_000);
+});
+
+test("a job that prints without end runs on, and its log keeps its beginning and its end", async () => {
   const machine = await startMachine({ maxLogSize: 1 << 20 });
-  const id = await machine.submit(`yes | head -c 64M; echo end; echo $$ >pid; ${waitFor("go")}`);
-  await machine.pids("pid");
-  await until(() => statSync(join(machine.home, "logs", `${id}.log`)).blocks * 512 < 1.1 * (1 << 20));
+  const id = await machine.submit(`echo start; yes | head -c 64M; echo end; ${waitFor("go")}`);
+  const log = () => statSync(join(machine.home, "logs", `${id}.log`), { throwIfNoEntry: false });
+  await until(() => log()?.size === (64 << 20) + 10 && Number(log()?.blocks) * 512 < 1.1 * (1 << 20));
   machine.touch("go");
   expect((await machine.ended(id)).state).toBe("succeeded");
 
-  await until(async () => !(await machine.output(id)).includes("\0"));
-  const lines = (await machine.output(id)).split("\n");
-  expect(lines[0]).toMatch(/^\[headway: the first 63.*Mi of this log were dropped\]$/);
-  expect(new Set(lines.slice(1, -2))).toEqual(new Set(["y"]));
-  expect(lines.at(-2)).toBe("end");
+  const lines = (await machine.output(id)).split("\n").filter((line) => line !== "y" && line !== "");
+  expect(lines).toEqual([
+    "start",
+    expect.stringMatching(/^\[headway: 63.*Mi of this log were dropped here\]$/),
+    "end",
+  ]);
+});
+
+test("the log of a job that passes the cap and ends at once is cut too", async () => {
+  const machine = await startMachine({ maxLogSize: 40_000 });
+  const { id } = await machine.run("seq 100000");
+  await until(async () => (await machine.output(id)).includes("dropped"));
+  expect(await machine.output(id)).toMatch(/^1\n2\n[\d\n]+\[headway: .* dropped here\]\n[\d\n]+100000\n$/);
 });
 
 test("a log of gigabytes is read only as fast as its reader takes it", async () => {
   const machine = await startMachine();
-  const { id } = await machine.ended(await machine.submit("truncate --size 4G /dev/stdout; echo end"));
+  const { id } = await machine.run("true");
+  const path = join(machine.home, "logs", `${id}.log`);
+  truncateSync(path, 2 ** 32);
+  appendFileSync(path, "end\n");
   const stream = machine.control.openLog(id, { follow: false, signal: new AbortController().signal }, ADMIN);
   stream.read(0);
   await until(() => stream.readableLength > 0);

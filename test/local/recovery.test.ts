@@ -1,10 +1,13 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Engine } from "../../src/engine/index.js";
-import { listPids, readProcess } from "../../src/local/launcher/proc.js";
+import { listPids, readProcess, trySignal } from "../../src/local/launcher/proc.js";
 import { startServer } from "../support/server.js";
 import {
   ADMIN,
@@ -23,6 +26,17 @@ function launcherPid() {
     readProcess(pid)?.parent === process.pid &&
     readFileSync(`/proc/${pid}/cmdline`, "utf8").startsWith("headway-launcher");
   return asPid(listPids().find(isLauncher));
+}
+
+function sessionOf(pid: number) {
+  return asPid(readProcess(pid)?.session);
+}
+
+/** The shell, the wrapper below it and the copier of the log, but not the command. */
+function killWrapper(command: number) {
+  const session = sessionOf(command);
+  const others = listPids().filter((pid) => pid !== command && readProcess(pid)?.session === session);
+  for (const pid of others) trySignal(pid, "SIGKILL");
 }
 
 function claimPath(machine: Machine) {
@@ -101,6 +115,61 @@ test("a new launcher takes over running jobs without starting them again", async
   expect(await machine.pids("pid")).toHaveLength(1);
 });
 
+test("jobs that the wrapper of release 0.1 started are adopted, seen to their ends, and can be cancelled", async () => {
+  const machine = await startMachine();
+  const launcher = launcherPid();
+  sendSignal(launcher, "SIGSTOP");
+  const [ended, ending, endless] = [
+    await machine.submit("false"),
+    await machine.submit("false"),
+    await machine.submit("false"),
+  ];
+  sendSignal(launcher, "SIGKILL");
+  await machine.stop();
+
+  const database = new Sqlite(join(machine.home, "headway.db"));
+  const startAsReleased = (id: string, script: string) => {
+    const nonce = database.prepare("SELECT run ->> 'nonce' FROM jobs WHERE submission = ?").pluck().get(id);
+    const key = `${id}.0.${nonce}`;
+    const env = { HEADWAY_TASK: key, CLAIM: join(machine.home, "tasks", key), DIRECTORY: machine.dir };
+    const wrapper = fileURLToPath(new URL("fixtures/wrapper-0.1.sh", import.meta.url));
+    return spawn("/bin/sh", [wrapper, "/bin/sh", "-c", script], {
+      env: { ...env, PATH: process.env.PATH, VARIABLES: `HEADWAY_TASK=${key}` },
+      detached: true,
+      stdio: "ignore",
+    });
+  };
+  await once(startAsReleased(ended, "setsid sleep 600 & echo $! >>pids; exit 3"), "exit");
+  startAsReleased(ending, `echo $$ >>pids; ${waitFor("go")}; exit 4`);
+  startAsReleased(endless, "echo $$ >>pids; exec env -i sleep 600");
+  database.close();
+  const pids = await machine.pids("pids", 3);
+  await machine.start();
+
+  expect((await machine.ended(ended)).exitCode).toBe(3);
+  expect([machine.job(ending).state, machine.job(endless).state]).toEqual(["running", "running"]);
+  machine.touch("go");
+  await machine.control.cancel(endless, ADMIN);
+  expect((await machine.ended(ending)).exitCode).toBe(4);
+  expect(await machine.ended(endless)).toMatchObject({ state: "cancelled", exitCode: 143 });
+  expect(pids.filter(isAlive)).toEqual([]);
+});
+
+test("a stored job that Linux refuses to start fails, and the server carries on", async () => {
+  const machine = await startMachine({ cpus: 1 });
+  await machine.submit(waitFor("go"));
+  const id = await machine.submit("true", { replicas: 190, cpus: 0.001 });
+  await machine.stop();
+  const huge = Object.fromEntries(Array.from({ length: 70 }, (_, i) => [`V${i}`, "x".repeat(100_000)]));
+  const database = new Sqlite(join(machine.home, "headway.db"));
+  database.prepare("UPDATE environments SET variables = ?").run(JSON.stringify(huge));
+  database.close();
+  await machine.start({ cpus: 4 });
+
+  expect(await machine.ended(id)).toMatchObject({ state: "failed", note: expect.stringContaining("E2BIG") });
+  expect((await machine.run(["/bin/true"], { env: {} })).state).toBe("succeeded");
+});
+
 test("a cancellation that a restart interrupts is carried through", async () => {
   const machine = await startMachine({ grace: 600 });
   const id = await machine.submit("trap '' TERM; echo $$ >pid; sleep 600");
@@ -119,9 +188,81 @@ test("a time limit holds for an adopted job", async () => {
   expect((await machine.ended(id)).state).toBe("timeout");
 });
 
-test("children of a job that ended while no server ran are cleared", async () => {
+test("a job that ran past its limit while no server ran has timed out, and one that kept to it has not", async () => {
   const machine = await startMachine();
-  const id = await machine.submit(`sleep 600 & echo $! >child; echo $PPID >wrapper; ${waitFor("go")}`);
+  const script = `echo $PPID >>wrappers; ${waitFor("go")}`;
+  const [late, punctual] = [
+    await machine.submit(script, { limit: 600 }),
+    await machine.submit(script, { limit: 600 }),
+  ];
+  const dependant = await machine.submit("true", { after: [late] });
+  const wrappers = await machine.pids("wrappers", 2);
+  await machine.stop();
+  const database = new Sqlite(join(machine.home, "headway.db"));
+  database.exec(`UPDATE submissions SET time_limit = 0.05 WHERE id = ${late}`).close();
+  await sleep(100);
+  machine.touch("go");
+  await until(() => !wrappers.some(isAlive));
+  await machine.start();
+
+  expect(await machine.ended(late)).toMatchObject({ state: "timeout", exitCode: 0 });
+  expect((await machine.ended(punctual)).state).toBe("succeeded");
+  expect((await machine.ended(dependant)).state).toBe("cancelled");
+});
+
+test("a job writes its log on while neither server nor launcher lives", async () => {
+  const machine = await startMachine();
+  const id = await machine.submit(`echo $PPID >wrapper; ${waitFor("go")}; seq 100000 >/dev/stderr`);
+  const [wrapper] = await machine.pids("wrapper");
+  sendSignal(launcherPid(), "SIGKILL");
+  await machine.stop();
+  machine.touch("go");
+  await until(() => !isAlive(wrapper));
+  await machine.start();
+
+  expect((await machine.ended(id)).state).toBe("succeeded");
+  expect((await machine.output(id)).split("\n")).toHaveLength(100_001);
+});
+
+test("a command without its environment that outlives its wrapper is gone before its retry starts", async () => {
+  const machine = await startMachine();
+  const script = "exec 9>lock; flock -n 9 || echo twice; echo $$ >>pids; exec sleep 600";
+  const id = await machine.submit(["env", "-i", "sh", "-c", script], { retries: 1 });
+  const [first] = await machine.pids("pids");
+  await machine.stop();
+  killWrapper(first);
+  await machine.start();
+
+  const pids = await machine.pids("pids", 2);
+  expect(pids.map(isAlive)).toEqual([false, true]);
+  await machine.control.cancel(id, ADMIN);
+  await machine.ended(id);
+  expect([pids.some(isAlive), await machine.output(id)]).toEqual([false, ""]);
+});
+
+test("a launcher that is stopped makes the server unready, and is replaced", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const machine = await startMachine();
+  sendSignal(launcherPid(), "SIGSTOP");
+  const id = await machine.submit("echo ran");
+  vi.advanceTimersByTime(5000);
+  expect(machine.backend.health()).toMatchObject({
+    ready: false,
+    problem: expect.stringContaining("launcher"),
+  });
+
+  vi.advanceTimersByTime(10_000);
+  expect((await machine.ended(id)).state).toBe("succeeded");
+  expect([machine.backend.health().ready, await machine.output(id)]).toEqual([true, "ran\n"]);
+});
+
+test.each([
+  ["in its session", "sleep 600"],
+  ["with no environment, session, parent or output of the job's", "env -i setsid sleep 600 >/dev/null 2>&1"],
+])("of a job that ended while no server ran, a child %s is cleared", async (_, leftover) => {
+  const machine = await startMachine();
+  const id = await machine.submit(`${leftover} & echo $! >child; echo $PPID >wrapper; ${waitFor("go")}`);
   const [[child], [wrapper]] = [await machine.pids("child"), await machine.pids("wrapper")];
   await machine.stop();
   machine.touch("go");
@@ -140,7 +281,7 @@ test("after a reboot, jobs that ran are lost or retried, and waiting jobs start"
   const waiting = await machine.submit("true");
   const wrappers = await machine.pids("wrappers", 2);
   await machine.stop();
-  for (const wrapper of wrappers) killGroup(wrapper);
+  for (const wrapper of wrappers) killGroup(sessionOf(wrapper));
   machine.touch("rebooted");
   const database = new Sqlite(join(machine.home, "headway.db"));
   database.exec("UPDATE jobs SET run = json_set(run, '$.bootId', 'earlier') WHERE run IS NOT NULL").close();
@@ -159,7 +300,7 @@ test("a process that has only the pid of a job's wrapper is neither waited for n
   const id = await machine.submit("echo $PPID >wrapper; exec sleep 600");
   const [wrapper] = await machine.pids("wrapper");
   await machine.stop();
-  killGroup(wrapper);
+  killGroup(sessionOf(wrapper));
 
   const neighbour = await startMachine();
   await neighbour.submit("echo $PPID >wrapper; echo $$ >pid; exec sleep 600");

@@ -86,6 +86,11 @@ describe("a server that runs as root, with two real Unix users", () => {
       expect(canRead(analyst, join(machine.home, name))).toBe(false);
   });
 
+  test("a user's job can open its own /dev/stderr", async () => {
+    const machine = await startMachine();
+    expect((await machine.run("echo one; echo two >/dev/stderr", { as: analyst })).output).toBe("one\ntwo\n");
+  });
+
   test("the directory is entered as the submitter, not as root", async () => {
     const machine = await startMachine();
     const cwd = join(machine.dir, "roots-own", "open");

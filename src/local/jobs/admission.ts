@@ -1,6 +1,6 @@
 /** Whether a submission is accepted, and as what. */
 
-import { basename, isAbsolute } from "node:path";
+import { basename } from "node:path";
 import type { Caller, QueueDefinition, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
@@ -12,6 +12,7 @@ import {
   type Resources,
   ROOT_QUEUE,
 } from "../../engine/index.js";
+import { checkProgram } from "../launcher/exec-limits.js";
 import type { Queues } from "../queues.js";
 import { failedDependencyNote } from "./dependencies.js";
 import { newJob, type Template } from "./job.js";
@@ -22,8 +23,6 @@ const DEFAULT_PRIORITY = 1;
 const MAX_REPLICAS = 1024;
 /** Three replicas of 0.1 CPUs fit in 0.3. */
 const ROUNDING_ERROR = 1e-6;
-/** Linux passes no longer argument or variable to a program, and the wrapper adds a few bytes. */
-const MAX_STRING_BYTES = 128 * 1024 - 16;
 
 export interface Admitted {
   readonly draft: Omit<Template, "id">;
@@ -139,24 +138,6 @@ export class Admission {
 
 function mayUse(queue: QueueDefinition, caller: Caller): boolean {
   return caller.admin || queue.users === undefined || queue.users.includes(caller.name);
-}
-
-/** Refuses what no process could be given. The messages never show a variable's value. */
-function checkProgram({ command, cwd, env }: Submission): void {
-  if (!command[0]) throw invalid("The command is empty.");
-  if (!isAbsolute(cwd)) throw invalid(`The working directory must be an absolute path, not "${cwd}".`);
-  checkString(cwd, "The working directory");
-  for (const [place, word] of command.entries()) checkString(word, `Word ${place + 1} of the command`);
-  for (const [name, value] of Object.entries(env)) {
-    if (name === "" || name.includes("=")) throw invalid('The name of a variable is empty or contains "=".');
-    checkString(`${name}=${value}`, `The variable ${name}`);
-  }
-}
-
-function checkString(text: string, what: string): void {
-  if (text.includes("\0")) throw invalid(`${what} contains a NUL character.`);
-  if (Buffer.byteLength(text) > MAX_STRING_BYTES)
-    throw invalid(`${what} is longer than Linux allows (128 KiB).`);
 }
 
 function checkSize({ resources, replicas, array }: Submission): void {

@@ -1,96 +1,154 @@
-import { listPids, listPidsSince, type ProcessInfo, readEnvironment, readProcess } from "./proc.js";
-import { MARKER } from "./wrapper.js";
+/** Which processes belong to which task. A process is looked into once, so a census costs what is new. */
 
-export interface Census {
-  readonly members: readonly ProcessInfo[];
-  /** A process that may belong was caught during exec, when its environment cannot be read. */
-  readonly doubtful: boolean;
-}
+import {
+  listPids,
+  type ProcessInfo,
+  readLatestPid,
+  readLockLimit,
+  readProcess,
+  readVariable,
+} from "./proc.js";
+import { MARKER, marksOf } from "./wrapper.js";
 
 /** A process can fork and exit between being listed and being read. Listing again finds its child. */
 const MAX_LISTINGS = 4;
+/** Pids are handed out in a circle, which cannot close this quickly. */
+const TRUST_LISTING_MS = 2000;
 
-/** The sessions of all watched wrappers. No process can move from one of them into another. */
-const wrapperSessions = new Set<number>();
-
-/**
- * The processes of one task, apart from its wrapper: those in the wrapper's session, those that left it but
- * carry the task's marker in their environment, and the descendants of both.
- */
+/** The processes of one task. One that has been seen to belong stays, whatever ties it cuts later. */
 export class Family {
-  private wrapper: ProcessInfo | undefined;
-  private birthTicks = 0;
-  private forksBefore: number | undefined;
-  /** Start times by pid. A member stays one when the parent that gave it away has ended. */
-  private known = new Map<number, number>();
-  private readonly marker: string;
+  readonly marks: ReturnType<typeof marksOf>;
+  /** The command and all that stems from it. */
+  readonly members = new Map<number, ProcessInfo>();
+  /** The wrapper and the shells around it, and the copier of the log. They get no signal. */
+  readonly helpers = new Map<number, ProcessInfo>();
+  session: number | undefined;
+  private rolesAreFinal = false;
 
-  constructor(key: string) {
-    this.marker = `${MARKER}=${key}\0`;
+  constructor(readonly key: string) {
+    this.marks = marksOf(key);
   }
 
-  /** Only for a wrapper that was seen alive. A dead one's pid, and so its session, may be a stranger's now. */
-  setWrapper(wrapper: ProcessInfo, forksBefore?: number): void {
-    this.forgetWrapper();
-    this.wrapper = wrapper;
-    this.birthTicks = wrapper.startTicks;
-    this.forksBefore = forksBefore;
-    wrapperSessions.add(wrapper.pid);
-  }
-
-  /** No older process can belong, so none need be looked into. */
-  setBirth(startTicks: number): void {
-    this.birthTicks = startTicks;
-  }
-
-  forgetWrapper(): void {
-    if (this.wrapper) wrapperSessions.delete(this.wrapper.pid);
-    this.wrapper = undefined;
-    this.birthTicks = 0;
-  }
-
-  census(): Census {
-    const members = new Map<number, ProcessInfo>();
-    let doubtful = false;
-    for (const candidate of this.candidates()) {
-      const related =
-        candidate.session === this.wrapper?.pid ||
-        members.has(candidate.parent) ||
-        this.known.get(candidate.pid) === candidate.startTicks;
-      const environment = related ? undefined : readEnvironment(candidate.pid);
-      if (related || environment?.includes(this.marker)) members.set(candidate.pid, candidate);
-      else if (environment?.length === 0) doubtful = true;
+  /** The command's first process is born a helper. Once it has taken its own mark, no role changes any more. */
+  settleRoles(): void {
+    if (this.rolesAreFinal) return;
+    this.rolesAreFinal = this.members.size > 0;
+    for (const [pid, helper] of this.helpers) {
+      const mark = readLockLimit(pid);
+      if (pid === this.session || mark === undefined || mark === this.marks.helper) continue;
+      this.helpers.delete(pid);
+      this.members.set(pid, helper);
     }
-    this.known = new Map([...members].map(([pid, member]) => [pid, member.startTicks]));
-    return { members: [...members.values()], doubtful };
   }
 
-  /** Living processes that are young enough to belong and are no other task's, parents before children. */
-  private candidates(): ProcessInfo[] {
-    const seen = new Set([this.wrapper?.pid]);
-    const found: ProcessInfo[] = [];
-    for (let listing = 0, settled = false; !settled && listing < MAX_LISTINGS; listing++) {
-      settled = true;
-      for (const pid of this.list()) {
-        if (seen.has(pid) || wrapperSessions.has(pid)) continue;
-        seen.add(pid);
-        const process = readProcess(pid);
-        if (process && !this.mayBelong(process)) continue;
-        if (process?.alive) found.push(process);
-        else settled = false;
+  add(process: ProcessInfo): void {
+    const mayHelp = !this.rolesAreFinal || readLockLimit(process.pid) === this.marks.helper;
+    (mayHelp ? this.helpers : this.members).set(process.pid, process);
+  }
+
+  /** Reads each process again. False if one has ended, which may have left a child that is not yet known. */
+  dropEnded(): boolean {
+    const before = this.members.size + this.helpers.size;
+    for (const processes of [this.members, this.helpers]) {
+      for (const [pid, { startTicks }] of processes) {
+        const current = readProcess(pid);
+        if (current?.alive && current.startTicks === startTicks) processes.set(pid, current);
+        else processes.delete(pid);
       }
     }
-    return found.sort((a, b) => a.startTicks - b.startTicks || a.pid - b.pid);
+    return this.members.size + this.helpers.size === before;
+  }
+}
+
+/** A process belongs to the task whose session, parent, mark or variable it has. */
+export class Families {
+  private readonly byKey = new Map<string, Family>();
+  private readonly byMark = new Map<string | undefined, Family>();
+  private readonly bySession = new Map<number, Family>();
+  /** Every process of the last listing, strangers too. */
+  private seen = new Map<number, Family | undefined>();
+  private latestPid = 0;
+  private listedAtMs = -Infinity;
+
+  open(key: string): Family {
+    const family = new Family(key);
+    this.byKey.set(key, family);
+    for (const mark of Object.values(family.marks)) this.byMark.set(mark, family);
+    return family;
   }
 
-  private list(): number[] {
-    if (this.wrapper === undefined || this.forksBefore === undefined) return listPids();
-    return listPidsSince(this.wrapper.pid, this.forksBefore);
+  close(family: Family): void {
+    this.setSession(family, undefined);
+    this.byKey.delete(family.key);
+    for (const mark of Object.values(family.marks)) this.byMark.delete(mark);
   }
 
-  private mayBelong({ session, startTicks }: ProcessInfo): boolean {
-    if (session === this.wrapper?.pid) return true;
+  /** Only for a session that was seen alive. The number of a dead one may be a stranger's now. */
+  setSession(family: Family, session: number | undefined): void {
+    if (family.session !== undefined) this.bySession.delete(family.session);
+    if (session !== undefined) this.bySession.set(session, family);
+    family.session = session;
+  }
+
+  /** For a task that was started by somebody else: its processes may have been taken for strangers. */
+  forgetStrangers(): void {
+    this.listedAtMs = -Infinity;
+  }
+
+  /** Brings one family up to date. If it is empty then, none of its processes is left. */
+  census(family: Family): void {
+    for (let listing = 0; listing < MAX_LISTINGS; listing++) {
+      const noneEscaped = this.look();
+      const noneEnded = family.dropEnded();
+      family.settleRoles();
+      if (family.members.size > 0 || (noneEscaped && noneEnded) || readLatestPid() === this.latestPid) return;
+    }
+  }
+
+  /** Hands each new process to its family. False if one ended before it could be read. */
+  private look(): boolean {
+    const earlier = performance.now() - this.listedAtMs < TRUST_LISTING_MS ? this.seen : undefined;
+    const from = this.latestPid;
+    this.latestPid = readLatestPid();
+    const pids = listPids();
+    const to = readLatestPid();
+    const mayBeReused = (pid: number): boolean =>
+      from <= to ? pid > from && pid <= to : pid > from || pid <= to;
+    this.listedAtMs = performance.now();
+    this.seen = new Map();
+
+    const newcomers: ProcessInfo[] = [];
+    let noneEscaped = true;
+    for (const pid of pids) {
+      if (earlier?.has(pid) && !mayBeReused(pid)) {
+        this.seen.set(pid, earlier.get(pid));
+        continue;
+      }
+      const process = readProcess(pid);
+      if (process?.alive) newcomers.push(process);
+      else if (process) this.seen.set(pid, undefined);
+      noneEscaped &&= process?.alive === true;
+    }
+    for (const process of newcomers.sort(parentsFirst)) {
+      const family = this.findFamily(process);
+      this.seen.set(process.pid, family);
+      family?.add(process);
+    }
+    return noneEscaped;
+  }
+
+  private findFamily({ pid, parent, session }: ProcessInfo): Family | undefined {
     const isKernelThread = session === 0;
-    return !isKernelThread && !wrapperSessions.has(session) && startTicks >= this.birthTicks;
+    if (isKernelThread) return undefined;
+    return (
+      this.bySession.get(session) ??
+      this.seen.get(parent) ??
+      this.byMark.get(readLockLimit(pid)) ??
+      this.byKey.get(readVariable(pid, MARKER) ?? "")
+    );
   }
+}
+
+export function parentsFirst(a: ProcessInfo, b: ProcessInfo): number {
+  return a.startTicks - b.startTicks || a.pid - b.pid;
 }

@@ -9,6 +9,11 @@ import type { FromLauncher, TaskEnd, ToLauncher } from "./protocol.js";
 const PROGRAM = fileURLToPath(new URL("../../../dist/local/launcher/main.js", import.meta.url));
 
 const RESTART_MS = 250;
+const PING_EVERY_MS = 1000;
+/** Counted in pings, not in time, so that a server that was itself held up does not blame the launcher. */
+const SILENT_AFTER_PINGS = 3;
+/** Longer than the launcher may wait for the directory of users. */
+const REPLACE_AFTER_PINGS = 15;
 
 /** Every page and every thread makes a fork dearer. */
 const LEAN_NODE = ["--max-semi-space-size=1", "--single-threaded", "--v8-pool-size=1"];
@@ -19,39 +24,58 @@ export interface LauncherListener {
   taskEnded(key: string, end: TaskEnd): void;
 }
 
-/** The server's handle on the launcher process, which it replaces if it dies. */
+/** The server's handle on the launcher process, which it replaces if it dies or falls silent. */
 export class Launcher {
   private child: ChildProcess | undefined;
   private restart: NodeJS.Timeout | undefined;
+  private pinging: NodeJS.Timeout | undefined;
+  private unansweredPings = 0;
 
   constructor(
     private readonly listener: LauncherListener,
     private readonly log: Log,
   ) {}
 
+  /** Why no job can be started or stopped now, if that is so. */
+  get problem(): string | undefined {
+    return this.unansweredPings > SILENT_AFTER_PINGS
+      ? "The launcher process does not answer, so no job starts or stops. It will be replaced."
+      : undefined;
+  }
+
   /** Resolves once the launcher has looked at every task that it was told of. */
   async open(): Promise<void> {
     const child = this.spawn();
-    this.send([{ type: "ping" }]);
+    this.send({ type: "ping" });
     await new Promise<void>((resolve, reject) => {
       const fail = (): void => reject(new HeadwayError("unavailable", `Could not run ${PROGRAM}.`));
       child.once("exit", fail).once("error", fail);
       child.on("message", (message: FromLauncher) => message.type === "pong" && resolve());
     });
+    this.pinging = setInterval(() => this.ping(), PING_EVERY_MS);
   }
 
   /** Messages to a dead launcher are dropped: its successor is told everything anew. */
-  send(messages: readonly ToLauncher[]): void {
-    if (messages.length > 0 && this.child?.connected) this.child.send(messages, () => {});
+  send(message: ToLauncher): void {
+    if (this.child?.connected) this.child.send(message, () => {});
   }
 
   async close(): Promise<void> {
     clearTimeout(this.restart);
+    clearInterval(this.pinging);
     const child = this.child;
     this.child = undefined;
     if (!child?.connected) return;
+    child.kill("SIGCONT");
     child.disconnect();
     await once(child, "exit");
+  }
+
+  private ping(): void {
+    this.send({ type: "ping" });
+    if (++this.unansweredPings % REPLACE_AFTER_PINGS > 0) return;
+    this.log.warn("The launcher process does not answer, and is being killed.");
+    this.child?.kill("SIGKILL");
   }
 
   private spawn(): ChildProcess {
@@ -67,6 +91,7 @@ export class Launcher {
     this.child = child;
     child.on("message", (message: FromLauncher) => {
       if (child !== this.child) return;
+      this.unansweredPings = 0;
       if (message.type === "ended") this.listener.taskEnded(message.key, message.end);
       if (message.type === "warning") this.log.warn(message.message);
     });

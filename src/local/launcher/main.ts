@@ -4,45 +4,35 @@
  * that the claim files don't, and ends with the server.
  */
 
-import { closeSync, unlinkSync } from "node:fs";
+import { closeSync } from "node:fs";
+import { Families } from "./family.js";
 import { listInheritableDescriptors } from "./proc.js";
-import type { FromLauncher, TaskRequest, ToLauncher } from "./protocol.js";
+import type { FromLauncher, TaskProgram, TaskRequest, ToLauncher } from "./protocol.js";
 import { Task } from "./task.js";
 
 const tasks = new Map<string, Task>();
+const families = new Families();
 
 function send(message: FromLauncher): void {
   // A failure means that the server has gone, which the "disconnect" listener deals with.
   process.send?.(message, () => {});
 }
 
-async function run(request: TaskRequest): Promise<void> {
-  const task = new Task(request, (message) => send({ type: "warning", message }));
+async function run(program: TaskProgram, request: TaskRequest): Promise<void> {
+  const task = new Task(program, request, families, (message) => send({ type: "warning", message }));
   tasks.set(request.key, task);
   const end = await task.supervise();
   tasks.delete(request.key);
   send({ type: "ended", key: request.key, end });
 }
 
-/** Synchronous, because the first asynchronous call would start a pool of threads. */
-function removeClaim(path: string): void {
-  try {
-    unlinkSync(path);
-  } catch {
-    // The task never made it, or it is swept up later.
-  }
-}
-
 function handle(message: ToLauncher): void {
   switch (message.type) {
     case "run":
-      void run(message.task);
+      for (const task of message.tasks) void run(message.program, task);
       break;
     case "stop":
-      tasks.get(message.key)?.stop(message.graceSeconds);
-      break;
-    case "remove-claim":
-      removeClaim(message.claimPath);
+      for (const key of message.keys) tasks.get(key)?.stop(message.graceSeconds);
       break;
     case "ping":
       // After the reports on tasks that were found to have ended.
@@ -54,5 +44,5 @@ function handle(message: ToLauncher): void {
 // Whatever the server was started with must not reach other users' jobs.
 for (const descriptor of listInheritableDescriptors()) closeSync(descriptor);
 process.title = "headway-launcher";
-process.on("message", (messages: ToLauncher[]) => messages.forEach(handle));
+process.on("message", handle);
 process.on("disconnect", () => process.exit());

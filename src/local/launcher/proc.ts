@@ -14,6 +14,8 @@ export interface ProcessInfo {
   readonly hasExeced: boolean;
 }
 
+export const TICKS_PER_SECOND = 100;
+
 const PF_FORKNOEXEC = 0x40;
 const O_CLOEXEC = 0o2000000;
 
@@ -73,13 +75,19 @@ export function trySignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Undefined when it is not ours to read. Empty for a moment during exec. */
-export function readEnvironment(pid: number): Buffer | undefined {
+/** From the environment that the process was started with, where that is ours to read. */
+export function readVariable(pid: number, name: string): string | undefined {
   try {
-    return readFileSync(`/proc/${pid}/environ`);
+    const variables = readFileSync(`/proc/${pid}/environ`, "latin1").split("\0");
+    return variables.find((variable) => variable.startsWith(`${name}=`))?.slice(name.length + 1);
   } catch {
     return undefined;
   }
+}
+
+/** The soft limit on file locks, which anybody may read. Undefined once the process has gone. */
+export function readLockLimit(pid: number): string | undefined {
+  return /^Max file locks +(\w+)/m.exec(readShortFile(`/proc/${pid}/limits`))?.[1];
 }
 
 /** This process's open files that a program would keep if it were started from here, beyond the standard three. */
@@ -96,25 +104,16 @@ export function readBootId(): string {
   return readShortFile("/proc/sys/kernel/random/boot_id").trim();
 }
 
-/** How many processes and threads were created since boot. */
-export function countForks(): number {
-  return Number(/^processes (\d+)/m.exec(readFileSync("/proc/stat", "latin1"))?.[1]);
+/** Seconds since boot, on the clock of `startTicks`. */
+export function readUptime(): number {
+  return Number.parseFloat(readShortFile("/proc/uptime"));
 }
 
 export function listPids(): number[] {
   return readdirSync("/proc").map(Number).filter(isOrdinaryPid);
 }
 
-let highestPid: number | undefined;
-
-/**
- * At least the processes created after `pid`, which was itself created after `forks` forks. Pids are handed
- * out in a circle, so while the circle cannot have closed, all others can be left out.
- */
-export function listPidsSince(pid: number, forks: number): number[] {
-  const pids = listPids();
-  highestPid ??= Number(readShortFile("/proc/sys/kernel/pid_max"));
-  const latest = Number(readShortFile("/proc/loadavg").split(" ")[4]);
-  const withinOneTurn = latest >= pid && countForks() - forks < highestPid / 4;
-  return withinOneTurn ? pids.filter((other) => other > pid && other <= latest) : pids;
+/** The pid that was handed out last. */
+export function readLatestPid(): number {
+  return Number(readShortFile("/proc/loadavg").split(" ")[4]);
 }

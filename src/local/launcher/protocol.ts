@@ -1,16 +1,22 @@
 /** The messages between the server and its launcher process. */
 
+/** What the tasks of one submission share. It may be megabytes, so it travels once for all of them. */
+export interface TaskProgram {
+  readonly user: string;
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** Default: the server's. */
+  readonly umask?: number | undefined;
+  readonly env: Readonly<Record<string, string>>;
+}
+
 export interface TaskRequest {
   /** Names one run of one replica, for ever. It is the name of the claim file and marks the task's processes. */
   readonly key: string;
   readonly claimPath: string;
   readonly logPath: string;
-  readonly user: string;
-  readonly command: readonly string[];
-  readonly cwd: string;
-  /** Default: the server's. */
-  readonly umask: number | undefined;
-  readonly env: Readonly<Record<string, string>>;
+  /** Added to the program's environment. */
+  readonly variables: Readonly<Record<string, string>>;
   /** The boot in which the start was recorded. */
   readonly bootId: string;
   /** How long processes that the command leaves behind get between TERM and KILL. */
@@ -25,15 +31,16 @@ export interface TaskEnd {
   readonly problem?: string;
   /** The command did not get to end by itself. */
   readonly interrupted: boolean;
+  /** How long the command ran, where its end was recorded. */
+  readonly ranSeconds?: number | undefined;
   /** When the command ended, on the steady clock. Default: now. */
   readonly steadyEnd?: number;
 }
 
 export type ToLauncher =
-  /** Starts the task unless it was started before, and sees it through to its end either way. */
-  | { readonly type: "run"; readonly task: TaskRequest }
-  | { readonly type: "stop"; readonly key: string; readonly graceSeconds: number }
-  | { readonly type: "remove-claim"; readonly claimPath: string }
+  /** Starts each task unless it was started before, and sees it through to its end either way. */
+  | { readonly type: "run"; readonly program: TaskProgram; readonly tasks: readonly TaskRequest[] }
+  | { readonly type: "stop"; readonly keys: readonly string[]; readonly graceSeconds: number }
   | { readonly type: "ping" };
 
 export type FromLauncher =

@@ -1,19 +1,23 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { steadySeconds } from "../machine/clock.js";
 import { accountToRunAs } from "../machine/unix-users.js";
-import { Family } from "./family.js";
-import { countForks, isStillRunning, type ProcessInfo, readBootId, readProcess, trySignal } from "./proc.js";
-import type { TaskEnd, TaskRequest } from "./protocol.js";
-import { NOT_CLAIMED, readClaim, spawnWrapper } from "./wrapper.js";
+import { readClaim } from "./claim.js";
+import { type Families, type Family, parentsFirst } from "./family.js";
+import { isStillRunning, type ProcessInfo, readBootId, trySignal } from "./proc.js";
+import type { TaskEnd, TaskProgram, TaskRequest } from "./protocol.js";
+import { spawnWrapper } from "./wrapper.js";
 
 type Outcome = Omit<TaskEnd, "interrupted">;
 
-const POLL_MS = 100;
+const FIRST_LOOK_MS = 50;
+const WATCH_MS = 500;
+const CLEAR_MS = 100;
 const RETRY_MS = 1000;
+/** Only a pipe that was handed to a stranger, or a disk that hangs, keeps the log's copier this long. */
+const COPIER_PATIENCE_MS = 3000;
 const UNKILLABLE_AFTER_MS = 30_000;
-const SECOND_LOOKS = 3;
 const CANNOT_EXECUTE = 126;
 
 /** Shortages that pass, and a directory of users that is slow. The task waits for them rather than fail. */
@@ -21,110 +25,123 @@ const SHORTAGES = new Set(["ENOSPC", "EDQUOT", "EAGAIN", "ENOMEM", "EMFILE", "EN
 
 const BOOT_ID = readBootId();
 
+let lastInLine = Promise.resolve();
+
+/** Tasks are started one at a time, in order, so that the launcher goes on answering however many there are. */
+function takeTurn(): Promise<void> {
+  lastInLine = lastInLine.then(() => nextTurn());
+  return lastInLine;
+}
+
 /** Sees one task through: starts or adopts it, waits for its end, and clears what it leaves behind. */
 export class Task {
-  private readonly family: Family;
-  private wrapper: ProcessInfo | undefined;
+  readonly family: Family;
   private commandEnded = false;
   private interrupted: boolean;
   private readonly gotTerm = new Set<string>();
   private killAtMs = Infinity;
-  private clearing: Promise<void> | undefined;
-  private wakeClearing: (() => void) | undefined;
+  private wake: (() => void) | undefined;
   private hasWarned = false;
 
   constructor(
+    private readonly program: TaskProgram,
     private readonly request: TaskRequest,
+    private readonly families: Families,
     private readonly warn: (message: string) => void,
   ) {
-    this.family = new Family(request.key);
+    this.family = families.open(request.key);
     this.interrupted = request.stopping;
   }
 
+  private get isStopping(): boolean {
+    return this.killAtMs < Infinity;
+  }
+
   async supervise(): Promise<TaskEnd> {
-    if (this.request.bootId !== BOOT_ID) {
-      return {
-        ...this.recordedOutcome("The machine restarted while it ran."),
-        interrupted: this.interrupted,
-      };
-    }
-    const outcome = await this.runCommand().catch((error: Error) => ({
-      exitCode: CANNOT_EXECUTE,
-      problem: `It could not be started: ${error.message}.`,
-    }));
-    this.commandEnded = true;
-    this.wakeClearing?.();
-    if (this.clearing === undefined) this.stop(this.request.graceSeconds);
-    await this.clearing;
-    this.family.forgetWrapper();
+    const outcome =
+      this.request.bootId === BOOT_ID
+        ? await this.runCommand().catch((error: Error) => ({
+            exitCode: CANNOT_EXECUTE,
+            problem: `It could not be started: ${error.message}.`,
+          }))
+        : this.recordedOutcome("The machine restarted while it ran.");
+    this.families.close(this.family);
     return { ...outcome, interrupted: this.interrupted };
   }
 
   /** TERM now, and KILL for whatever is left after the grace period. */
   stop(graceSeconds: number): void {
     this.killAtMs = Math.min(this.killAtMs, performance.now() + graceSeconds * 1000);
-    this.clearing ??= this.clear();
+    this.wake?.();
   }
 
   private async runCommand(): Promise<Outcome> {
-    const { claimPath } = this.request;
     for (;;) {
-      const claim = readClaim(claimPath);
+      const claim = readClaim(this.request.claimPath);
+      if (claim) this.families.forgetStrangers();
       if (claim?.wrapper) return this.adopt(claim.wrapper);
       if (claim) {
         await this.settleEmptyClaim();
-      } else if (this.request.stopping || this.clearing) {
+        continue;
+      }
+      await takeTurn();
+      if (this.request.stopping || this.isStopping) {
         this.interrupted = true;
         return { exitCode: undefined };
-      } else {
-        const outcome = await this.launch().catch((error) => this.waitOutShortage(error));
-        if (outcome) return outcome;
       }
+      const outcome = await this.launch().catch((error) => this.waitOutShortage(error));
+      if (outcome) return outcome;
     }
   }
 
-  /** Undefined when this wrapper did not get the claim. */
+  /** Undefined when this wrapper did not get to run the command. */
   private async launch(): Promise<Outcome | undefined> {
-    const user = accountToRunAs(this.request.user);
-    const forksBefore = countForks();
-    const child = spawnWrapper(this.request, user);
-    if (child.pid !== undefined) this.watch(readProcess(child.pid), forksBefore);
-    const [code] = (await once(child, "exit")) as [number | null];
-    if (code === null) return this.recordedOutcome();
-    if (code !== NOT_CLAIMED) return { exitCode: code };
+    const { claimPath } = this.request;
+    const shell = spawnWrapper(this.program, this.request, accountToRunAs(this.program.user));
+    if (shell.pid === undefined) throw (await once(shell, "error"))[0];
+    this.families.setSession(this.family, shell.pid);
+    shell.on("exit", () => this.wake?.());
+    const hasExited = (): boolean => shell.exitCode !== null || shell.signalCode !== null;
 
-    const claimant = readClaim(this.request.claimPath)?.wrapper;
-    if (claimant?.pid === child.pid) return { exitCode: code };
-    this.watch(undefined);
-    if (claimant === undefined) await this.waitToRetry(`cannot write ${this.request.claimPath}`);
-    return undefined;
+    // Most short jobs are over by the first look.
+    await this.pause(FIRST_LOOK_MS);
+    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, CLEAR_MS)) {
+      const claim = readClaim(claimPath);
+      if (claim?.wrapper?.session === shell.pid) return this.seeThrough(claim.wrapper);
+      if (hasExited()) {
+        if (claim === undefined && shell.exitCode === 0)
+          return { exitCode: undefined, problem: "Its claim file was removed." };
+        this.families.setSession(this.family, undefined);
+        if (!claim?.wrapper) await this.waitToRetry(`cannot write ${claimPath}`);
+        return undefined;
+      }
+      await this.pause(pauseMs);
+    }
   }
 
-  private async adopt(wrapper: ProcessInfo): Promise<Outcome> {
-    if (isStillRunning(wrapper)) this.watch(wrapper);
-    else this.family.setBirth(wrapper.startTicks);
-    while (isStillRunning(wrapper)) await sleep(POLL_MS);
-    return this.recordedOutcome();
+  private adopt(wrapper: ProcessInfo): Promise<Outcome> {
+    if (isStillRunning(wrapper)) this.families.setSession(this.family, wrapper.session);
+    return this.seeThrough(wrapper);
   }
 
-  private watch(wrapper: ProcessInfo | undefined, forksBefore?: number): void {
-    this.wrapper = wrapper;
-    if (wrapper) this.family.setWrapper(wrapper, forksBefore);
-    else this.family.forgetWrapper();
+  private async seeThrough(wrapper: ProcessInfo): Promise<Outcome> {
+    while (!this.isStopping && isStillRunning(wrapper)) await this.pause(WATCH_MS);
+    await this.clear(wrapper);
+    return this.recordedOutcome("The process that watched it was killed.");
   }
 
-  private recordedOutcome(whyMissing = "The process that watched it was killed."): Outcome {
-    const claim = readClaim(this.request.claimPath);
-    if (claim?.exitCode === undefined) return { exitCode: undefined, problem: whyMissing };
-    const secondsAgo = Math.max(0, Date.now() - claim.writtenAtMs) / 1000;
-    return { exitCode: claim.exitCode, steadyEnd: steadySeconds() - secondsAgo };
+  private recordedOutcome(whyMissing: string): Outcome {
+    const end = readClaim(this.request.claimPath, this.request.bootId === BOOT_ID)?.end;
+    if (end === undefined) return { exitCode: undefined, problem: whyMissing };
+    const { exitCode, ranSeconds, secondsAgo } = end;
+    return { exitCode, ranSeconds, steadyEnd: steadySeconds() - secondsAgo };
   }
 
   /** Its wrapper is about to fill it in, or failed to and so never ran the command. */
   private async settleEmptyClaim(): Promise<void> {
     const { claimPath } = this.request;
-    const wrapperLives = this.family.census().members.length > 0;
-    if (wrapperLives) await sleep(POLL_MS);
+    this.families.census(this.family);
+    if (this.family.helpers.size + this.family.members.size > 0) await sleep(CLEAR_MS);
     else if (readClaim(claimPath)?.wrapper === undefined) rmSync(claimPath, { force: true });
   }
 
@@ -139,11 +156,20 @@ export class Task {
     await sleep(RETRY_MS);
   }
 
-  private async clear(): Promise<void> {
-    let secondLooks = 0;
-    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, POLL_MS)) {
-      const { members, doubtful } = this.family.census();
-      if (this.commandEnded && members.length === 0 && (!doubtful || ++secondLooks > SECOND_LOOKS)) return;
+  /** Returns when the wrapper has ended, none of the command's processes is left, and the log is whole. */
+  private async clear(wrapper: ProcessInfo): Promise<void> {
+    let emptyAtMs = Infinity;
+    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, CLEAR_MS)) {
+      if (!this.commandEnded && !isStillRunning(wrapper)) {
+        this.commandEnded = true;
+        if (!this.isStopping) this.stop(this.request.graceSeconds);
+      }
+      this.families.census(this.family);
+      const members = [...this.family.members.values()].sort(parentsFirst);
+      if (this.commandEnded && members.length === 0) {
+        emptyAtMs = Math.min(emptyAtMs, performance.now());
+        if (this.family.helpers.size === 0 || performance.now() - emptyAtMs > COPIER_PATIENCE_MS) return;
+      }
 
       const overdueMs = performance.now() - this.killAtMs;
       if (overdueMs >= 0) this.signal(members, "SIGKILL");
@@ -152,10 +178,7 @@ export class Task {
         const pids = members.map((member) => member.pid).join(", ");
         this.warnOnce(`Task ${this.request.key} keeps its resources until these processes end: ${pids}.`);
       }
-      await new Promise<void>((resolve) => {
-        this.wakeClearing = resolve;
-        setTimeout(resolve, pauseMs);
-      });
+      await this.pause(pauseMs);
     }
   }
 
@@ -179,14 +202,25 @@ export class Task {
     return due;
   }
 
-  /** The wrapper is spared, so that it can record the exit code. A stopped process is woken to hear. */
+  /** A stopped process is woken to hear, and a stopped helper to record the end. */
   private signal(members: readonly ProcessInfo[], signal: NodeJS.Signals): void {
     if (!this.commandEnded && members.length > 0) this.interrupted = true;
     for (const member of members) {
       trySignal(member.pid, signal);
       trySignal(member.pid, "SIGCONT");
     }
-    if (this.wrapper && isStillRunning(this.wrapper)) trySignal(this.wrapper.pid, "SIGCONT");
+    for (const pid of this.family.helpers.keys()) trySignal(pid, "SIGCONT");
+  }
+
+  /** Ends early on news: an order to stop, or the end of the shell. */
+  private pause(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, ms);
+      this.wake = (): void => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
   }
 
   private warnOnce(message: string): void {

@@ -1,93 +1,98 @@
-/**
- * Every task runs under a small shell in a session of its own, so it outlives the server. The shell keeps a
- * claim file: first its own line of /proc/PID/stat, then the command's exit code.
- */
+/** Every task runs under a small shell, the wrapper, in a session of its own, so it outlives the server. */
 
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
-import { closeSync, constants, fchownSync, openSync, readFileSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { closeSync, constants, fchownSync, openSync } from "node:fs";
 import { HeadwayError } from "../../backend/errors.js";
 import { isRoot, type UnixUser } from "../machine/unix-users.js";
-import { type ProcessInfo, parseStat } from "./proc.js";
-import type { TaskRequest } from "./protocol.js";
+import type { TaskProgram, TaskRequest } from "./protocol.js";
 
-/** The environment variable by which a task's processes are recognised. */
+/** The environment variable that holds a task's key. */
 export const MARKER = "HEADWAY_TASK";
-
-/** The wrapper's exit code when it could not claim the task, and so did not run it. */
-export const NOT_CLAIMED = 75;
 
 const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
 
 /**
- * - The traps do nothing, rather than ignore the signals: the command would inherit that.
  * - `set -C` creates the claim exclusively, so a task that is launched twice runs once.
+ * - Output goes through a pipe, and `cat` adds it to the log. A job that had the file itself would empty it with
+ *   `>/dev/stderr`, which opens it anew. For that the pipe must be the job's own. A full disk slows the job down and
+ *   costs it output, but does not break the pipe.
+ * - The wrapper's traps do nothing, rather than ignore the signals: the command would inherit that.
  * - The submitter's variables travel as the values of E0, E1 and so on, and `env -S` unpacks them. So they have
  *   no effect on this shell or on `setpriv`, which may be root, and never show in a command line.
- * - The exit code goes into the block that the claim already has, which works on a full disk too.
+ * - `mark` is explained at `marksOf`. The limit is -w in dash, and -x in other shells.
  */
 const SCRIPT = `
-trap : HUP INT QUIT TERM USR1 USR2
-read -r identity </proc/$$/stat
+mark() { ulimit -S -w $1 || ulimit -S -x $1; }
+trap '' HUP INT QUIT TERM USR1 USR2
+mark $HELPER_MARK
 set -C
-echo "$identity" >"$CLAIM" || exit ${NOT_CLAIMED}
-[ -z "$UMASK" ] || umask "$UMASK"
-(exec $DROP_ROOT env -i -C "$DIRECTORY" -S "$VARIABLES" "$@" 2>&1)
-code=$?
-echo $code >>"$CLAIM"
-exit $code
+command exec 3>"$CLAIM" || exit
+{
+  trap : HUP INT QUIT TERM USR1 USR2
+  read -r identity </proc/self/stat
+  echo "$identity" >&3 || exit
+  [ -z "$OWNER" ] || chown "$OWNER" /proc/self/fd/1
+  [ -z "$UMASK" ] || umask "$UMASK"
+  (mark $MEMBER_MARK; exec $DROP_ROOT env -i -C "$DIRECTORY" -S "$VARIABLES" "$@" 2>&1 3>&-)
+  code=$?
+  read -r uptime _ </proc/uptime
+  until echo $code $uptime >&3; do sleep 1; done
+} | until cat; do sleep 1; done
 `;
 
-export interface Claim {
-  /** Absent while the first line is being written, or if there was no room for it. */
-  readonly wrapper: ProcessInfo | undefined;
-  readonly exitCode: number | undefined;
-  readonly writtenAtMs: number;
+/**
+ * Two numbers that tell a task's processes from all others: those of its command, and the wrapper and its helpers.
+ * Each process carries one as its limit on file locks, which Linux no longer applies but still hands down, also
+ * through `setsid`, `env -i` and a change of user.
+ */
+export function marksOf(key: string): { readonly member: string; readonly helper: string } {
+  const number = createHash("sha256").update(key).digest().readUIntBE(0, 6);
+  return { member: `${number}1`, helper: `${number}0` };
 }
 
-export function readClaim(path: string): Claim | undefined {
-  const stat = statSync(path, { throwIfNoEntry: false });
-  if (stat === undefined) return undefined;
-  const wholeLines = readFileSync(path, "latin1").split("\n").slice(0, -1);
-  const [identity = "", code = ""] = wholeLines;
-  return {
-    wrapper: parseStat(identity),
-    exitCode: /^\d+$/.test(code) ? Number(code) : undefined,
-    writtenAtMs: stat.mtimeMs,
-  };
-}
-
-/** `user` is given when the task is to run as somebody other than this process. */
-export function spawnWrapper(task: TaskRequest, user: UnixUser | undefined): ChildProcess {
+/** What the shell is started with. `user` is given when the task is to run as somebody other than this process. */
+function wrapperInvocation(
+  program: TaskProgram,
+  task: TaskRequest,
+  user: UnixUser | undefined,
+): { args: string[]; env: Record<string, string> } {
   // The marker comes first: `env` reads no options after it, whatever the other names look like.
-  const { [MARKER]: _inherited, ...given } = task.env;
+  const { [MARKER]: _inherited, ...given } = { ...program.env, ...task.variables };
   const variables = Object.entries(given).map(([name, value]) => `${name}=${value}`);
   variables.unshift(`${MARKER}=${task.key}`);
-  const env = {
+  const marks = marksOf(task.key);
+  const env: Record<string, string> = {
     PATH: SYSTEM_PATH,
     [MARKER]: task.key,
     SCRIPT,
     CLAIM: task.claimPath,
+    MEMBER_MARK: marks.member,
+    HELPER_MARK: marks.helper,
+    OWNER: user ? `+${user.uid}` : "",
     DROP_ROOT: user ? `setpriv --reuid=${user.uid} --regid=${user.gid} --init-groups --` : "",
-    DIRECTORY: task.cwd,
-    UMASK: task.umask?.toString(8) ?? "",
+    DIRECTORY: program.cwd,
+    UMASK: program.umask?.toString(8) ?? "",
     VARIABLES: variables.map((_, index) => `\${E${index}}`).join(" "),
-    ...Object.fromEntries(variables.map((variable, index) => [`E${index}`, variable])),
   };
+  for (const [index, variable] of variables.entries()) env[`E${index}`] = variable;
   // `env` would take a program with "=" in its name for one more variable. `nice` runs it unchanged.
-  const command = task.command[0]?.includes("=")
-    ? ["/usr/bin/nice", "-n0", "--", ...task.command]
-    : task.command;
+  const prefix = program.command[0]?.includes("=") ? ["/usr/bin/nice", "-n0", "--"] : [];
+  return { args: ["-c", 'eval "$SCRIPT"', "headway-task", ...prefix, ...program.command], env };
+}
 
+/** The shell ends once the command has, and all that was written to the pipe is in the log. */
+export function spawnWrapper(
+  program: TaskProgram,
+  task: TaskRequest,
+  user: UnixUser | undefined,
+): ChildProcess {
+  const { args, env } = wrapperInvocation(program, task, user);
   const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = constants;
   const log = openSync(task.logPath, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0o600);
   try {
     if (user) fchownSync(log, user.uid, user.gid);
-    return spawn("/bin/sh", ["-c", 'eval "$SCRIPT"', "headway-task", ...command], {
-      cwd: "/",
-      env,
-      detached: true,
-      stdio: ["ignore", log, "ignore"],
-    });
+    return spawn("/bin/sh", args, { cwd: "/", env, detached: true, stdio: ["ignore", log, "ignore"] });
   } finally {
     closeSync(log);
   }

@@ -1,7 +1,8 @@
-/** Jobs write straight to their log files, so the server holds none of their output and can stop at any time. */
+/** A job's wrapper writes its log file, so the server holds none of the output and can stop at any time. */
 
 import { execFile } from "node:child_process";
-import { type FileHandle, open, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { type FileHandle, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { LogRequest } from "../../backend/backend.js";
@@ -53,7 +54,7 @@ class LogReader {
   async *readNew(wholeLines: boolean): AsyncGenerator<Buffer> {
     const size = await sizeOf(this.path);
     this.position ??= Math.max(0, size - this.tailBytes);
-    // The job has emptied it, as `> /dev/stdout` does.
+    // Its owner has emptied it.
     if (size < this.position) this.position = 0;
     if (size === this.position) return;
 
@@ -61,13 +62,16 @@ class LogReader {
     try {
       while (this.position < size) {
         let chunk = await readChunk(file, this.position, size);
-        // What `trimLog` has dropped reads as zeros.
-        const dropped = chunk.includes(0) ? await droppedBytes(this.path) : 0;
-        if (this.position < dropped && dropped <= (await sizeOf(this.path))) {
-          this.position = dropped;
-          yield Buffer.from(
-            `[headway: the first ${formatAmount(MEMORY, dropped)} of this log were dropped]\n`,
-          );
+        // What `trimLog` has cut out reads as zeros.
+        const cut = chunk.includes(0) ? await readCut(this.path) : undefined;
+        if (cut && this.position < cut.to && this.position + chunk.length > cut.from) {
+          const before = chunk.subarray(0, Math.max(0, cut.from - this.position));
+          const missed = formatAmount(MEMORY, cut.to - this.position - before.length);
+          this.position = cut.to;
+          yield Buffer.concat([
+            before,
+            Buffer.from(`\n[headway: ${missed} of this log were dropped here]\n`),
+          ]);
           continue;
         }
         const linesEnd = chunk.lastIndexOf(NEWLINE) + 1;
@@ -88,25 +92,54 @@ async function readChunk(file: FileHandle, position: number, end: number): Promi
   return buffer.subarray(0, bytesRead);
 }
 
+/** The bytes of a log that have been dropped. */
+interface Cut {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** By path. While a trim is under way, the hole is larger than its record says. */
+const trims = new Map<string, Promise<void>>();
+
 /**
- * Gives back the disk space of the start of a log that holds more than `maxBytes`, and keeps the last half of that.
- * A hole moves nothing, so the job and its readers go on undisturbed.
+ * Of a log that holds more than `maxBytes`, keeps a quarter of that at the beginning and half of it at the end, and
+ * gives back the disk space in between. A hole moves nothing, so the job and its readers go on undisturbed.
  */
 export async function trimLog(path: string, maxBytes: number): Promise<void> {
-  const size = await sizeOf(path);
-  if (size <= maxBytes || size - (await droppedBytes(path)) <= maxBytes) return;
-  const length = String(size - Math.ceil(maxBytes / 2));
-  await promisify(execFile)("fallocate", ["--punch-hole", "--length", length, path]);
-  await writeFile(`${path}.dropped`, length, { mode: 0o600 });
+  // This runs for every job, and costs a tenth of the asynchronous call.
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  if (size <= maxBytes) return;
+  const earlier = await readCut(path);
+  if (earlier && size - (earlier.to - earlier.from) <= maxBytes) return;
+  const head = Math.floor(maxBytes / 4);
+  const cut = { from: Math.min(head, earlier?.from ?? head), to: size - Math.ceil(maxBytes / 2) };
+  const trim = punch(path, cut).finally(() => trims.delete(path));
+  trims.set(
+    path,
+    trim.catch(() => {}),
+  );
+  await trim;
+}
+
+/** The hole comes first: on a full disk, it makes the room for its record. */
+async function punch(path: string, { from, to }: Cut): Promise<void> {
+  await promisify(execFile)("fallocate", ["--punch-hole", `--offset=${from}`, `--length=${to - from}`, path]);
+  await writeFile(`${path}.dropping`, `${to} ${from}`, { mode: 0o600 });
+  await rename(`${path}.dropping`, `${path}.dropped`);
+}
+
+/** A record without a beginning is of a log whose start was dropped. One beyond the end is of a log since emptied. */
+async function readCut(path: string): Promise<Cut | undefined> {
+  await trims.get(path);
+  const [to = 0, from = 0] = (await readFile(`${path}.dropped`, "utf8").catch(() => ""))
+    .split(" ")
+    .map(Number);
+  return to > from && to <= (await sizeOf(path)) ? { from, to } : undefined;
 }
 
 export async function removeLog(path: string): Promise<void> {
   await rm(path, { force: true });
   await rm(`${path}.dropped`, { force: true });
-}
-
-async function droppedBytes(path: string): Promise<number> {
-  return Number(await readFile(`${path}.dropped`, "utf8").catch(() => 0));
 }
 
 async function sizeOf(path: string): Promise<number> {

@@ -1,23 +1,25 @@
 import { randomUUID } from "node:crypto";
+import { unlinkSync } from "node:fs";
 import type { Log } from "../../backend/backend.js";
 import { GPU } from "../../engine/index.js";
 import { Alarm } from "../alarm.js";
-import { describeEnd, type Job, type Run, type Stop } from "../jobs/job.js";
+import { describeEnd, type Job, type Run, type Stop, type Template } from "../jobs/job.js";
 import type { LiveJobs } from "../jobs/live-jobs.js";
 import { Launcher, type LauncherListener } from "../launcher/launcher.js";
 import { readBootId } from "../launcher/proc.js";
-import type { TaskEnd, ToLauncher } from "../launcher/protocol.js";
+import type { TaskEnd, TaskRequest } from "../launcher/protocol.js";
 import { type Clock, steadySeconds } from "../machine/clock.js";
 import { type Gpu, isSameGpu } from "../machine/gpus.js";
 import type { Home } from "../machine/home.js";
 import type { JobStore } from "../store/job-store.js";
 import type { Journal } from "../store/journal.js";
 import { chooseFreePort } from "./ports.js";
-import { taskEnvironment } from "./task-environment.js";
+import { inheritedVariables, taskVariables } from "./task-environment.js";
 import { judge, replicaFailure, type Verdict } from "./verdict.js";
 
 const GRACE_SECONDS = 10;
 const PREEMPTION_GRACE_SECONDS = 30;
+const TASKS_PER_MESSAGE = 1000;
 
 export interface RunsContext {
   readonly live: LiveJobs;
@@ -55,9 +57,15 @@ export class Runs implements LauncherListener {
   private readonly toLaunch = new Set<ActiveRun>();
   private readonly toStop = new Set<ActiveRun>();
   private readonly toForget = new Set<string>();
+  private readonly lateWriters: Job[] = [];
 
   constructor(private readonly context: RunsContext) {
     this.launcher = new Launcher(this, context.log);
+  }
+
+  /** Why no job can be started or stopped now, if that is so. */
+  get problem(): string | undefined {
+    return this.launcher.problem;
   }
 
   /** Adopts the jobs that were running when the last server stopped. */
@@ -75,6 +83,11 @@ export class Runs implements LauncherListener {
 
   jobs(): Job[] {
     return [...this.byJob.keys()];
+  }
+
+  /** The jobs whose logs may have grown since the last call. */
+  takeWriters(): Job[] {
+    return [...this.lateWriters.splice(0), ...this.jobs()];
   }
 
   /** Until a task's end is on disk, its claim file is all that keeps the next server from running it again. */
@@ -125,31 +138,27 @@ export class Runs implements LauncherListener {
    * be: the job to be stopped may be the one that fills the disk.
    */
   dispatch(saved: boolean): void {
-    const messages = [...this.toStop].flatMap((active) => this.stopMessages(active));
+    for (const active of this.toStop) this.sendStop(active);
     this.toStop.clear();
-    if (saved) {
-      for (const active of this.toLaunch) {
-        active.run.steadyStart = steadySeconds();
-        this.watchTimeLimit(active);
-        messages.push(...this.runMessages(active));
-      }
-      for (const key of this.toForget) {
-        messages.push({ type: "remove-claim", claimPath: this.context.home.claimOf(key) });
-      }
-      this.toLaunch.clear();
-      this.toForget.clear();
-    } else {
+    if (!saved) {
       for (const active of this.toLaunch) this.postpone(active);
+      return;
     }
-    this.launcher.send(messages);
+    for (const active of this.toLaunch) {
+      active.run.steadyStart = steadySeconds();
+      this.watchTimeLimit(active);
+    }
+    this.sendRuns(this.toLaunch);
+    this.toLaunch.clear();
+    for (const key of this.toForget) removeClaim(this.context.home.claimOf(key));
+    this.toForget.clear();
   }
 
   launcherStarted(): void {
-    for (const active of this.byJob.values()) {
-      if (this.toLaunch.has(active)) continue;
-      active.resent = true;
-      this.launcher.send([...this.runMessages(active), ...this.stopMessages(active)]);
-    }
+    const sent = [...this.byJob.values()].filter((active) => !this.toLaunch.has(active));
+    for (const active of sent) active.resent = true;
+    this.sendRuns(sent);
+    for (const active of sent) this.sendStop(active);
   }
 
   taskEnded(key: string, end: TaskEnd): void {
@@ -193,6 +202,7 @@ export class Runs implements LauncherListener {
   private conclude(active: ActiveRun, ends: readonly TaskEnd[]): void {
     active.timeLimit.clear();
     this.byJob.delete(active.job);
+    this.lateWriters.push(active.job);
     this.toStop.delete(active);
     for (const key of active.keys) {
       this.byTask.delete(key);
@@ -200,7 +210,8 @@ export class Runs implements LauncherListener {
     }
     const steadyNow = steadySeconds();
     const secondsAgo = steadyNow - Math.max(...ends.map((end) => end.steadyEnd ?? steadyNow));
-    this.settle(active.job, judge(ends, active.run.stop), this.context.clock.now() - secondsAgo);
+    const verdict = judge(ends, active.run.stop, active.job.template.limit);
+    this.settle(active.job, verdict, this.context.clock.now() - secondsAgo);
   }
 
   private settle(job: Job, verdict: Verdict, endedAt: number): void {
@@ -219,28 +230,48 @@ export class Runs implements LauncherListener {
     }
   }
 
-  private runMessages({ job, run, keys, ends }: ActiveRun): ToLauncher[] {
-    const { store, home, grace = GRACE_SECONDS } = this.context;
-    const { command, cwd, umask, env } = store.program(job.template.id);
+  /** A message has one submission's program and a bounded number of its tasks, so that none can be too long. */
+  private sendRuns(actives: Iterable<ActiveRun>): void {
+    const bySubmission = new Map<Template, TaskRequest[]>();
+    for (const active of actives) {
+      const tasks = bySubmission.get(active.job.template) ?? [];
+      bySubmission.set(active.job.template, tasks);
+      tasks.push(...this.unendedTasks(active));
+    }
+    for (const [{ id, user }, tasks] of bySubmission) {
+      const stored = this.context.store.program(id);
+      const program = { ...stored, user, env: inheritedVariables(stored.env) };
+      for (let first = 0; first < tasks.length; first += TASKS_PER_MESSAGE) {
+        this.launcher.send({ type: "run", program, tasks: tasks.slice(first, first + TASKS_PER_MESSAGE) });
+      }
+    }
+  }
+
+  private unendedTasks({ job, run, keys, ends }: ActiveRun): TaskRequest[] {
+    const { home, grace = GRACE_SECONDS } = this.context;
     const tasks = keys.map((key, rank) => ({
       key,
       claimPath: home.claimOf(key),
       logPath: home.logOf(job.id, rank),
-      user: job.template.user,
-      command,
-      cwd,
-      umask,
-      env: taskEnvironment(env, job, run, rank),
+      variables: taskVariables(job, run, rank),
       bootId: run.bootId,
       graceSeconds: grace,
       stopping: run.stop !== undefined,
     }));
-    return tasks.filter((task) => !ends.has(task.key)).map((task) => ({ type: "run", task }));
+    return tasks.filter((task) => !ends.has(task.key));
   }
 
-  private stopMessages({ run, keys }: ActiveRun): ToLauncher[] {
-    if (run.stop === undefined) return [];
+  private sendStop({ run, keys }: ActiveRun): void {
+    if (run.stop === undefined) return;
     const usual = run.stop.cause === "preempt" ? PREEMPTION_GRACE_SECONDS : GRACE_SECONDS;
-    return keys.map((key) => ({ type: "stop", key, graceSeconds: this.context.grace ?? usual }));
+    this.launcher.send({ type: "stop", keys, graceSeconds: this.context.grace ?? usual });
+  }
+}
+
+function removeClaim(path: string): void {
+  try {
+    unlinkSync(path);
+  } catch {
+    // The task never made it, or it is swept up later.
   }
 }

@@ -6,7 +6,7 @@ import type { TaskEnd } from "../launcher/protocol.js";
 
 export type Verdict = Ending | { readonly state: "preempted"; readonly by: string; readonly note: string };
 
-export function judge(ends: readonly TaskEnd[], stop: Stop | undefined): Verdict {
+export function judge(ends: readonly TaskEnd[], stop: Stop | undefined, limit = Infinity): Verdict {
   const failed = ends.find((end) => end.exitCode !== 0);
   const exitCode = failed ? failed.exitCode : 0;
   if (stop?.cause === "cancel") return { state: "cancelled", exitCode, note: stop.note };
@@ -17,6 +17,10 @@ export function judge(ends: readonly TaskEnd[], stop: Stop | undefined): Verdict
   if (stop?.cause === "timeout" && wasInterrupted) return { state: "timeout", exitCode };
   if (stop?.cause === "preempt" && wasInterrupted)
     return { state: "preempted", by: stop.by, note: stop.note };
+  // With no server there to stop it, a job may have run to its end.
+  if (ends.some(({ ranSeconds = 0 }) => ranSeconds > limit)) {
+    return { state: "timeout", exitCode, note: "It ran past its time limit before it could be stopped." };
+  }
   return failed ? failure(exitCode, failed.problem) : { state: "succeeded", exitCode };
 }
 

@@ -1,0 +1,73 @@
+/** Refuses at submission what no process could be given. The messages never show a variable's value. */
+
+import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { HeadwayError } from "../../backend/errors.js";
+import { formatAmount, MEMORY } from "../../engine/index.js";
+import type { TaskProgram } from "./protocol.js";
+
+const KIB = 1024;
+/** Linux passes no longer argument or variable to a program, and the wrapper adds a few bytes. */
+const MAX_STRING_BYTES = 128 * KIB - 16;
+const MAX_PATH_BYTES = 4095;
+const MAX_FILE_NAME_BYTES = 255;
+/** The wrapper lists them all in one variable of its own. */
+const MAX_VARIABLES = 10_000;
+/** A string's pointer and NUL, and for a variable, its name in the wrapper and its entry in that list, twice. */
+const WORD_OVERHEAD_BYTES = 9;
+const VARIABLE_OVERHEAD_BYTES = WORD_OVERHEAD_BYTES + 24;
+/** The wrapper's script and paths, and the variables that Headway adds. */
+const RESERVED_BYTES = 16 * KIB;
+
+let maxTotalBytes: number | undefined;
+
+/** Linux allows a quarter of the limit on the stack, which jobs inherit from the server, within fixed bounds. */
+function readMaxTotalBytes(): number {
+  const stack = /^Max stack size +(\d+)/m.exec(readFileSync("/proc/self/limits", "latin1"))?.[1] ?? Infinity;
+  return Math.max(128 * KIB, Math.min(Number(stack) / 4, 6 * KIB * KIB));
+}
+
+export function checkProgram({ command, cwd, env }: Omit<TaskProgram, "user">): void {
+  if (!command[0]) refuse("The command is empty.");
+  if (!isAbsolute(cwd)) refuse(`The working directory must be an absolute path, not "${cwd}".`);
+  checkPath(cwd, "The working directory");
+  checkPath(command[0], "The name of the program");
+
+  const variables = Object.entries(env);
+  if (variables.length > MAX_VARIABLES) refuse("The environment has more than 10,000 variables.");
+  let total = RESERVED_BYTES;
+  for (const [place, word] of command.entries()) {
+    total += measure(word, `Word ${place + 1} of the command`) + WORD_OVERHEAD_BYTES;
+  }
+  for (const [name, value] of variables) {
+    if (name === "" || name.includes("=")) refuse('The name of a variable is empty or contains "=".');
+    total += measure(`${name}=${value}`, `The variable ${name}`) + VARIABLE_OVERHEAD_BYTES;
+  }
+  maxTotalBytes ??= readMaxTotalBytes();
+  if (total > maxTotalBytes) {
+    const [size, most] = [total, maxTotalBytes].map((bytes) => formatAmount(MEMORY, bytes));
+    refuse(
+      `The command and its environment take ${size}, and Linux starts no program with more than ${most}.`,
+    );
+  }
+}
+
+function checkPath(path: string, what: string): void {
+  const isTooLong = (name: string): boolean => Buffer.byteLength(name) > MAX_FILE_NAME_BYTES;
+  if (measure(path, what) > MAX_PATH_BYTES || path.split("/").some(isTooLong)) {
+    refuse(`${what} is longer than Linux allows for a path (4,095 bytes, and 255 for each part).`);
+  }
+}
+
+/** Its length in bytes. */
+function measure(text: string, what: string): number {
+  if (text.includes("\0")) refuse(`${what} contains a NUL character.`);
+  if (/\p{Surrogate}/u.test(text)) refuse(`${what} is not valid Unicode.`);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_STRING_BYTES) refuse(`${what} is longer than Linux allows (128 KiB).`);
+  return bytes;
+}
+
+function refuse(message: string): never {
+  throw new HeadwayError("invalid", message);
+}
