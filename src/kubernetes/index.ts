@@ -30,6 +30,7 @@ import { Scheduler, type SchedulerOptions } from "./driver/scheduler.js";
 import { checkTakesJobs } from "./objects/submission.js";
 
 const DEFAULT_LEASE_SECONDS = 15;
+const DEFAULT_VOLUME_SECONDS = 60;
 const WAIT_FOR_WATCH_MS = 5000;
 
 export interface KubernetesOptions {
@@ -44,6 +45,8 @@ export interface KubernetesOptions {
   /** Default: the namespace of the service account that it runs as, or else kube-system. */
   readonly leaseNamespace?: string;
   readonly leaseSeconds?: number;
+  /** How long a gang keeps its room while none of its volumes comes. */
+  readonly volumeSeconds?: number;
 }
 
 /** Resolves once the cluster has been read. Throws if it cannot be reached, or may not be read. */
@@ -53,6 +56,7 @@ export async function openKubernetesBackend(options: KubernetesOptions): Promise
     legacyBlocking,
     leaderElection = true,
     leaseSeconds: seconds = DEFAULT_LEASE_SECONDS,
+    volumeSeconds = DEFAULT_VOLUME_SECONDS,
   } = options;
   const schedulerNames = options.schedulerNames?.length ? options.schedulerNames : ["headway"];
   const client = await ApiClient.connect(options.kubeconfig);
@@ -60,7 +64,7 @@ export async function openKubernetesBackend(options: KubernetesOptions): Promise
   try {
     const namespace = leaderElection && (options.leaseNamespace ?? (await defaultLeaseNamespace(client)));
     const lease = namespace ? { namespace, seconds } : undefined;
-    backend = new KubernetesBackend(client, { log, legacyBlocking, schedulerNames, lease });
+    backend = new KubernetesBackend(client, { log, legacyBlocking, schedulerNames, lease, volumeSeconds });
     await backend.start();
     log.info(`Scheduling the pods whose schedulerName is ${schedulerNames.join(" or ")}.`);
     return backend;

@@ -10,6 +10,7 @@ import { MAX_NESTING, pathLocator, readYaml, TOO_DEEP, YamlError } from "./yaml-
 const MAX_EXPANSION = 10;
 const MAX_FINDINGS_SHOWN = 50;
 const INDENT_AND_KEY = /^[ \u00a0-]*(?:[\w./"-]+:[ \u00a0]+)?/gm;
+const FULL_WIDTH_WORD = /[０-９Ａ-Ｚａ-ｚ][０-９Ａ-Ｚａ-ｚ．／＿－]*/g;
 /** Lines that people leave in a file, of which the parser notices only the after-effects. */
 const STRAY_LINES = [
   [/^```/m, "This is a Markdown fence. Remove it, and the one that closes it."],
@@ -48,17 +49,27 @@ function withPlainSpaces(text: string): string {
   return text.replace(INDENT_AND_KEY, (start) => start.replaceAll("\u00a0", " "));
 }
 
+/** An input method for Chinese or Japanese types Ｐｏｄ for Pod. No name or keyword of Kubernetes has such letters. */
+function withPlainLetters(value: unknown): unknown {
+  if (typeof value === "string") return value.replace(FULL_WIDTH_WORD, (word) => word.normalize("NFKC"));
+  if (Array.isArray(value)) return value.map(withPlainLetters);
+  return isRecord(value)
+    ? Object.fromEntries(Object.entries(value).map((it) => it.map(withPlainLetters)))
+    : value;
+}
+
 /** Gives null for an empty document or item, since those take time too. */
 function* readSection({ text, linesBefore }: Section, file: string): Generator<SourceObject | null> {
   const placeAt = (offset: number): string => `${file}:${linesBefore + countLines(text, offset) + 1}`;
   const checkSize = sizeChecker(MAX_EXPANSION * text.length);
+  const hasFullWidth = /[\uff10-\uff5a]|\\uff[1-5]/i.test(text);
   try {
     const json = parseJson(text);
     for (const { value, offset } of json === undefined ? readYaml(text) : [{ value: json, offset: 0 }]) {
       checkSize(value, offset);
       const start = offset > 0 ? text.lastIndexOf("\n", offset - 1) + 1 : 0;
       const locate = pathLocator(text.slice(start));
-      yield* unpack(value, [], undefined, (path) => {
+      yield* unpack(hasFullWidth ? withPlainLetters(value) : value, [], undefined, (path) => {
         const found = locate(path);
         return found === undefined ? `${file} (${path.join(".")})` : placeAt(start + found);
       });

@@ -42,9 +42,11 @@ export const ANNOTATION_SETTINGS = {
   maxPriority: { annotation: "headway/max-priority", parse: int32 },
 } as const;
 
-/** To Volcano, a capability of 0 CPUs or 0 memory is no limit, while 0 of anything else is none. */
+/** To Volcano, a capability of 0 CPUs, memory or devices of a class is no limit, while 0 of anything else is none. */
 export function withoutZeroLimits(capability: Resources): Resources {
+  const isNoLimit = (name: string): boolean =>
+    name === CPU || name === MEMORY || name.startsWith("deviceclass/");
   return Object.fromEntries(
-    Object.entries(capability).filter(([name, amount]) => amount > 0 || (name !== CPU && name !== MEMORY)),
+    Object.entries(capability).filter(([name, amount]) => amount > 0 || !isNoLimit(name)),
   );
 }

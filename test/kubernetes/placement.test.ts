@@ -85,17 +85,14 @@ describe("pods that are placed in one pass see each other", () => {
 
 describe("a pod that cannot be placed says why", () => {
   const claim = { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] };
-  const spread = (whenUnsatisfiable: string) => ({ topologySpreadConstraints: [{ whenUnsatisfiable }] });
+  const spread = (whenUnsatisfiable: string) => ({
+    topologySpreadConstraints: [{ whenUnsatisfiable, topologyKey: "zone" }],
+  });
 
   test.each([
     ["Unsupported", "topologySpreadConstraints", [pod("p", spread("DoNotSchedule"))]],
     ["Unsupported", "resourceClaims", [pod("p", { resourceClaims: [{ name: "gpu" }] })]],
     ["Unsupported", "inline iscsi", [pod("p", { volumes: [{ name: "disk", iscsi: { lun: 0 } }] })]],
-    [
-      "Unsupported",
-      "unbound",
-      [pod("p", claim), { kind: "PersistentVolumeClaim", metadata: { name: "data" } }],
-    ],
     [
       "Unsupported",
       "shared GPU",

@@ -175,7 +175,7 @@ describe("gangs", () => {
     ["QueueNotFound", gang("g", 1, { queue: "nowhere" })],
     ["QueueClosed", [queue("shut", { status: { state: "Closed" } }), gang("g", 1, { queue: "shut" })]],
     ["GangIncomplete", podsOf("g", 1)],
-    ["Unsupported", [podGroup("g", { networkTopology: { mode: "hard" } }), podsOf("g", 1)]],
+    ["Unsupported", [podGroup("g", { networkTopology: { highestTierAllowed: 1 } }), podsOf("g", 1)]],
     ["Held", gang("g", 2, { schedulingGates: [{ name: "example.com/data" }] })],
   ])("wait as %s", (code, objects) => {
     expect(planOf(node("n1"), objects)).toMatchObject({ bound: [], codes: { g: code } });

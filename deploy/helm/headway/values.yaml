@@ -24,6 +24,8 @@ installCRDs: true
 rbac:
   # Lets the console, and anybody with the token, create, change and delete Queues.
   editQueues: false
+  # Lets the scheduler lift Volcano's admission gate. Kubernetes has no narrower right for that than to patch any pod.
+  liftAdmissionGate: false
 
 # A Secret whose key `token` is the API's token. By default the chart makes one and keeps it across upgrades.
 # Tools that only render the chart, such as Argo CD, would make a new one each time: give them your own.

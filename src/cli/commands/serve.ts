@@ -34,6 +34,7 @@ interface Flags {
   readonly leaderElection: boolean;
   readonly leaseNamespace?: string;
   readonly leaseDuration?: number;
+  readonly volumeTimeout?: number;
 }
 
 const LOCAL_GROUP = "On this machine:";
@@ -76,7 +77,12 @@ export function define(command: Command): void {
     )
     .option("--no-leader-election", "schedule without holding a Lease")
     .option("--lease-namespace <name>", "where the Lease is kept")
-    .option("--lease-duration <duration>", "how long a standby waits for a silent leader", durationFlag);
+    .option("--lease-duration <duration>", "how long a standby waits for a silent leader", durationFlag)
+    .option(
+      "--volume-timeout <duration>",
+      "how long a gang keeps its room while no volume comes",
+      durationFlag,
+    );
   command
     .optionsGroup("Listening:")
     .option("--port <n>", "0 picks a free one", integerFlag(0, 65_535), DEFAULT_PORT)
@@ -143,6 +149,7 @@ function toDriverOptions(flags: Flags): DriverOptions {
     leaderElection,
     leaseNamespace,
     leaseSeconds: leaseDuration,
+    volumeSeconds: flags.volumeTimeout,
   };
 }
 

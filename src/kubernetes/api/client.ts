@@ -7,6 +7,9 @@ import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import { type FailureKind, HeadwayError } from "../../backend/errors.js";
 import { type Access, loadAccess } from "./kubeconfig.js";
 
+/** Merges lists such as conditions by their keys. Only built-in kinds take it. */
+export const STRATEGIC_PATCH = "application/strategic-merge-patch+json";
+
 const TIMEOUT_MS = 30_000;
 const RELOAD_ACCESS_MS = 60_000;
 const MAX_THROTTLED_TRIES = 10;

@@ -39,6 +39,8 @@ export class Watch {
   problem: string | undefined;
   /** The resourceVersion of each object, so that a new list hands on only what differs. */
   private known = new Map<string, string | undefined>();
+  /** The objects that `learn` has handed on in a newer version than the watch has brought. */
+  private readonly ahead = new Set<string>();
   /** Where to resume. Undefined asks for a list. */
   private version: string | undefined;
   private attempt = new AbortController();
@@ -72,6 +74,14 @@ export class Watch {
     this.version = undefined;
     this.setProblem(`The ${KINDS[this.kind].plural} are being listed again.`);
     this.attempt.abort();
+  }
+
+  /** Hands on what a write has returned, unless the watch was first. The older versions still to come are skipped. */
+  learn(object: RawObject): void {
+    const key = keyOf(object.metadata);
+    if (!(Number(object.metadata.resourceVersion) > Number(this.known.get(key)))) return;
+    this.set(object);
+    this.ahead.add(key);
   }
 
   stop(): void {
@@ -172,6 +182,9 @@ export class Watch {
 
   private set(object: RawObject): string {
     const key = keyOf(object.metadata);
+    if (this.ahead.has(key) && Number(object.metadata.resourceVersion) < Number(this.known.get(key)))
+      return key;
+    this.ahead.delete(key);
     if (this.known.get(key) !== object.metadata.resourceVersion) {
       this.known.set(key, object.metadata.resourceVersion);
       this.watcher.set(this.kind, object);
@@ -181,6 +194,7 @@ export class Watch {
 
   private remove(key: string): void {
     this.known.delete(key);
+    this.ahead.delete(key);
     this.watcher.remove(this.kind, key);
   }
 

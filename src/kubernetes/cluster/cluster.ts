@@ -2,24 +2,21 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { HeadwayError } from "../../backend/errors.js";
-import type { Engine, Labels } from "../../engine/index.js";
+import type { Engine, TaskSpec } from "../../engine/index.js";
 import { readPriorityClass } from "../../manifest/priority-class.js";
 import { QUEUE_NAME, type Warn } from "../objects/annotations.js";
-import type { Kind } from "../objects/kinds.js";
-import { readNode } from "../objects/node.js";
+import { isPlacementKind, type Kind } from "../objects/kinds.js";
 import { type Pod, readPod } from "../objects/pod.js";
 import { type PodGroup, readPodGroup } from "../objects/pod-group.js";
 import { type Queue, readQueue } from "../objects/queue.js";
-import { readAnnotations, readLabels } from "../objects/schema.js";
-import { readClaim, readVolume } from "../objects/volumes.js";
+import { readAnnotations } from "../objects/schema.js";
 import { readWorkload, type Workload } from "../objects/workload.js";
+import { Placement, type Read, type Translation } from "../placement/placement.js";
 import type { Group } from "./group.js";
 import { type JobListener, Jobs } from "./jobs.js";
 import { groupOfPodGroup, groupOfWorkload } from "./naming.js";
-import { NodePools } from "./node-pools.js";
 import { Pods } from "./pods.js";
 import { Policies } from "./policies.js";
-import { TaskTranslator } from "./task-translator.js";
 
 export interface ClusterOptions {
   readonly engine: Engine;
@@ -32,24 +29,22 @@ export interface ClusterOptions {
 }
 
 export class Cluster {
-  readonly pools: NodePools;
+  readonly placement: Placement;
   readonly policies: Policies;
   readonly jobs: Jobs;
-  private readonly translator: TaskTranslator;
   private readonly pods: Pods;
   private readonly podGroups = new Map<string, Group>();
   private readonly reported = new Map<string, string>();
 
   constructor(private readonly options: ClusterOptions) {
     const { engine, jobListener, watchingSince } = options;
-    this.pools = new NodePools(engine);
-    this.policies = new Policies(engine);
-    this.translator = new TaskTranslator(this.pools);
-    this.jobs = new Jobs(engine, this.policies, this.translator, jobListener, watchingSince);
+    this.placement = new Placement(engine);
+    this.policies = new Policies(engine, this.placement);
+    this.jobs = new Jobs(engine, this.policies, this.placement, jobListener, watchingSince);
     this.pods = new Pods({
       engine,
       jobs: this.jobs,
-      translator: this.translator,
+      placement: this.placement,
       isOurs: (pod) => this.isOurs(pod),
     });
   }
@@ -76,9 +71,9 @@ export class Cluster {
 
   /** Call before a pass. Returns when to call it again even if no object changes. */
   flush(now: number): number | undefined {
-    this.pods.flush();
+    this.placement.tracker.flush();
     const wakeAt = this.jobs.flush(now);
-    this.pools.flush(() => this.pods.poolsInUse());
+    this.placement.publish();
     return wakeAt;
   }
 
@@ -88,43 +83,33 @@ export class Cluster {
     return [...new Set(waiting.map(({ schedulerName = "default-scheduler" }) => schedulerName))];
   }
 
-  /** The pool that a pod would get in a queue. The engine knows it when this returns. */
-  poolFor(pod: Pod, queue: string): string {
-    const pool = this.translator.poolFor(pod, this.policies.nodeTestsOf(queue));
-    this.pools.flush(() => this.pods.poolsInUse().add(pool));
-    return pool;
+  /** The task that a pod would be in a queue. The engine knows its pools when this returns. */
+  rehearse(pod: Pod, queue: string): Omit<TaskSpec, "name"> {
+    const { placement } = this;
+    const translate = (): Translation => placement.translate({ pod, node: undefined, job: undefined }, queue);
+    const { task } = placement.tracker.track(this, () => undefined, translate);
+    placement.publish();
+    return task;
   }
 
   /** `object` is undefined for one that was deleted. */
   private update(kind: Kind, key: string, object: unknown, warn: Warn): void {
-    const read = <T>(reader: (object: unknown, warn: Warn) => T): T | undefined =>
-      object === undefined ? undefined : reader(object, warn);
-    const { claims, volumes } = this.translator;
+    const read: Read = (reader) => (object === undefined ? undefined : reader(object, warn));
     if (kind === "Pod") this.pods.set(key, read(readPod), this.options.now());
-    else if (kind === "Node") this.pools.setNode(key, read(readNode));
+    else if (isPlacementKind(kind)) this.placement.update(kind, key, read);
     else if (kind === "PodGroup") this.setPodGroup(key, read(readPodGroup));
     else if (kind === "Queue") this.setQueue(key, read(readQueue));
     else if (kind === "PriorityClass") this.setPriorityClass(key, read(readPriorityClass), warn);
-    else if (kind === "Namespace") this.setNamespace(key, read(readLabels), read(readAnnotations));
-    else if (kind === "PersistentVolumeClaim") this.setDependency(claims, key, read(readClaim));
-    else if (kind === "PersistentVolume") this.setDependency(volumes, key, read(readVolume));
     else this.setWorkload(`${kind} ${key}`, read(readWorkload.bind(undefined, kind)));
+    if (kind === "Namespace") this.setHomeQueue(key, read(readAnnotations)?.[QUEUE_NAME] || undefined);
   }
 
-  private setDependency<T>(known: Map<string, T>, key: string, value: T | undefined): void {
-    if (replace(known, key, value)) this.pods.outdate("dependents");
-  }
-
-  private setNamespace(name: string, labels: Labels | undefined, annotations: Labels | undefined): void {
-    this.setDependency(this.translator.neighbours.namespaces, name, labels);
-    if (replace(this.policies.namespaceQueues, name, annotations?.[QUEUE_NAME] || undefined))
-      this.jobs.touchAll();
+  private setHomeQueue(namespace: string, queue: string | undefined): void {
+    if (replace(this.policies.namespaceQueues, namespace, queue)) this.jobs.touchAll();
   }
 
   private setQueue(name: string, queue: Queue | undefined): void {
-    const changes = this.policies.setQueue(name, queue);
-    if (changes.nodeGroups) this.pods.outdate("all");
-    if (!changes.settings) return;
+    if (!this.policies.setQueue(name, queue)) return;
     this.jobs.touchAll();
     this.options.queueChanged(name);
   }
@@ -156,7 +141,9 @@ export class Cluster {
     group.podGroup = podGroup;
     group.lastPodGroup = podGroup;
     this.podGroups.set(key, group);
-    this.jobs.touch(group);
+    this.jobs.touch(group, {
+      everyPod: !isDeepStrictEqual(before?.subgroupPolicies, podGroup.subgroupPolicies),
+    });
   }
 
   private setWorkload(key: string, workload: Workload | undefined): void {

@@ -2,8 +2,8 @@
 
 import type { JobSpec, Reason } from "../../engine/index.js";
 import { resourceOf } from "../objects/kinds.js";
+import { type Obstacle, unsupported } from "../placement/claims.js";
 import type { Group, Member } from "./group.js";
-import { unsupported } from "./task-translator.js";
 
 /** How long a job keeps its place in line while its controller makes its pods. */
 export const WAIT_FOR_PODS_SECONDS = 30;
@@ -36,17 +36,19 @@ export function formGang(group: Group, now: number): Gang | undefined {
   if (awaitsOwner(group)) return { members, minTasks: members.length + 1 };
 
   const ready = [...placed, ...waiting.filter((member) => !member.obstacle)];
-  if (isEnough(ready, minimum)) return { members: [...leaving, ...ready], ...minimum };
-  const podObstacle = waiting.find((member) => member.obstacle)?.obstacle;
-  if (podObstacle) return { members, ...minimum, ineligible: podObstacle };
+  const lack = isEnough(ready, minimum) ? undefined : tooFew(group, ready, minimum);
+  if (!lack) return { members: [...leaving, ...ready], ...minimum };
+  const obstacles = waiting.flatMap(({ obstacle }) => obstacle ?? []);
+  const lasting = obstacles.find(({ isBrief }) => !isBrief);
+  if (lasting) return { members, ...minimum, ineligible: reasonOf(lasting) };
 
   const hasRunOut = now >= (group.lacksPodsSince ?? now) + WAIT_FOR_PODS_SECONDS;
-  return {
-    members,
-    ...minimum,
-    lacksPods: true,
-    ineligible: hasRunOut ? tooFew(group, ready, minimum) : undefined,
-  };
+  const ineligible = hasRunOut ? reasonOf(obstacles[0] ?? lack) : undefined;
+  return { members: [...leaving, ...ready], ...minimum, lacksPods: true, ineligible };
+}
+
+export function reasonOf({ isBrief: _, ...reason }: Obstacle): Reason {
+  return reason;
 }
 
 /** Pods and their owner come by different watches. Until the owner is here, the gang's size is unknown. */
@@ -120,11 +122,15 @@ function whyPaused({ workload }: Group): Reason {
   return { code: "GangIncomplete", message };
 }
 
-function obstacleOf({ podGroup, naming, owners }: Group): Reason | undefined {
+function obstacleOf({ podGroup, naming, owners, workload, members }: Group): Reason | undefined {
+  const wishes = [podGroup, workload, ...[...members.values()].map(({ pod }) => pod)].flatMap(
+    (it) => it?.topology ?? [],
+  );
+  if (wishes.some(({ within }) => within !== undefined)) return unsupported("It", "a hard topology");
+  if (podGroup?.subgroupPolicies.length) return unsupported(`PodGroup ${podGroup.name}`, "subGroupPolicy");
   if (owners.length > 0 && owners.every((owner) => owner.isDeleted)) {
     return { code: "Held", message: "Its owner has been deleted, and its pods are about to be." };
   }
-  if (podGroup?.unsupported) return unsupported(`PodGroup ${podGroup.name}`, podGroup.unsupported);
   if (podGroup || !naming.needsPodGroup) return undefined;
   return {
     code: "GangIncomplete",

@@ -1,12 +1,13 @@
 /** A job on Kubernetes: the pods of one PodGroup, of one owner, or a single pod. */
 
 import type { JobEvent, JobState } from "../../backend/backend.js";
-import type { JobSpec, Reason, Resources, TaskSpec } from "../../engine/index.js";
+import type { Allocation, JobSpec, Reason, Resources, TaskSpec } from "../../engine/index.js";
 import type { Doom, Marks } from "../objects/marks.js";
 import type { Outcome } from "../objects/outcome.js";
 import type { Pod } from "../objects/pod.js";
 import type { PodGroup } from "../objects/pod-group.js";
 import type { Workload } from "../objects/workload.js";
+import type { Obstacle } from "../placement/claims.js";
 import type { GroupName } from "./naming.js";
 import type { KnownOwner } from "./owners.js";
 
@@ -16,6 +17,8 @@ const NO_PODS_YET = { request: {}, replicas: 1 };
 export class Member {
   /** The node that the engine chose. It counts as taken from then on, unless the start is taken back. */
   chosenNode: string | undefined = undefined;
+  /** The volumes and devices that the engine chose with it, by the uid of their claim. */
+  choices: ReadonlyMap<string, Allocation> | undefined = undefined;
   /** The API server accepted the binding, though the watch may not show it yet. */
   bindAccepted = false;
   placedAt: number | undefined = undefined;
@@ -24,7 +27,9 @@ export class Member {
     undefined;
   /** What the engine was last told of it. */
   task: TaskSpec | undefined = undefined;
-  obstacle: Reason | undefined = undefined;
+  /** The uid of the object behind each of that task's claims. */
+  claimUids: readonly string[] = [];
+  obstacle: Obstacle | undefined = undefined;
   /** It waits, and must never run. */
   doom: Doom | undefined = undefined;
   stale = true;
@@ -35,6 +40,10 @@ export class Member {
     readonly group: Group,
     readonly seenAt: number,
   ) {}
+
+  get job(): Group {
+    return this.group;
+  }
 
   get node(): string | undefined {
     return this.pod.node ?? this.chosenNode;
@@ -113,7 +122,14 @@ export class Group {
   }
 
   get minMember(): number {
-    return this.lastPodGroup?.minMember ?? this.workload?.minMember ?? 1;
+    return this.declaredMinimum ?? 1;
+  }
+
+  /** The size of its gang, unless its pods are mere replicas. Volcano makes a PodGroup of 1 for those too. */
+  get declaredMinimum(): number | undefined {
+    const { lastPodGroup: podGroup, naming } = this;
+    if (podGroup && (naming.needsPodGroup || podGroup.minMember > 1)) return podGroup.minMember;
+    return this.workload?.minMember ?? this.firstPod?.minMember;
   }
 
   /** A PodGroup whose pods all belong to another scheduler is that scheduler's to manage. */

@@ -5,6 +5,7 @@ import type { Engine, JobSpec, Reason, Start } from "../../engine/index.js";
 import { isOperatorKind } from "../objects/kinds.js";
 import type { Doom } from "../objects/marks.js";
 import type { Identity } from "../objects/schema.js";
+import type { Placement } from "../placement/placement.js";
 import { Dependencies } from "./dependencies.js";
 import { formGang, WAIT_FOR_PODS_SECONDS } from "./gang.js";
 import { bySubmission, Group, type Member } from "./group.js";
@@ -12,7 +13,6 @@ import { type GroupName, jobIds } from "./naming.js";
 import { type KnownOwner, Owners } from "./owners.js";
 import type { Policies } from "./policies.js";
 import { updateProgress } from "./progress.js";
-import type { TaskTranslator } from "./task-translator.js";
 
 const HELD: Reason = { code: "Held", message: "It is held. `headway release` puts it back in line." };
 const TIMED_OUT: Doom = {
@@ -43,7 +43,7 @@ export class Jobs {
   constructor(
     private readonly engine: Engine,
     private readonly policies: Policies,
-    private readonly translator: TaskTranslator,
+    private readonly placement: Placement,
     private readonly listener: JobListener,
     /** Nobody could have made a group's pods before this, for want of its admission. */
     private readonly watchingSince: number,
@@ -101,11 +101,14 @@ export class Jobs {
 
   /** Notes where the engine put a job's pods. */
   assume({ job, tasks }: Start, now: number): Member[] {
-    return tasks.flatMap(({ name, node }) => {
+    return tasks.flatMap(({ name, node, allocations }) => {
       const member = this.byId.get(job)?.members.get(name);
       if (!member) return [];
       member.chosenNode = node;
+      member.choices =
+        allocations && new Map(allocations.map((it, index) => [member.claimUids[index] ?? "", it]));
       member.placedAt = now;
+      this.placement.notePod(member);
       return member;
     });
   }
@@ -114,8 +117,10 @@ export class Jobs {
   takeBack(member: Member): void {
     if (member.chosenNode === undefined) return;
     member.chosenNode = undefined;
+    member.choices = undefined;
     member.bindAccepted = false;
     member.placedAt = undefined;
+    this.placement.notePod(member, member.gone);
     this.engine.requeue(member.group.id, [member.pod.uid]);
     this.touchMember(member);
   }
@@ -196,6 +201,7 @@ export class Jobs {
       tasks: gang.members.flatMap(({ task }) => task ?? []),
       minTasks: gang.minTasks,
       minTasksByRole: gang.minTasksByRole,
+      independent: group.declaredMinimum === undefined,
       ineligible: forbidden ?? (group.isHeld ? HELD : undefined) ?? wait?.ineligible ?? gang.ineligible,
       prerequisites: forbidden || group.isHeld ? undefined : wait?.prerequisites,
       failingSince: group.marks.failingSince,
@@ -211,23 +217,41 @@ export class Jobs {
     }
     group.summary = summary;
     group.preemptible = preemptible;
-    const surroundings = { queueNodeTests: this.policies.nodeTestsOf(summary.queue), preemptible };
     for (const member of group.members.values()) {
       const { pod, refusal } = member;
+      if (pod.node !== undefined) member.placedAt ??= Math.min(pod.startedAt ?? now, now);
       const sitsOut = refusal !== undefined && refusal.until > now && member.isWaiting;
       if (sitsOut) this.setAlarm(group, refusal.until);
+      const cooledAt = pod.cooldown && member.isPlaced ? (member.placedAt ?? now) + pod.cooldown : now;
+      if (cooledAt > now) this.setAlarm(group, cooledAt);
       if (!member.stale) continue;
-      member.stale = false;
-      if (pod.node !== undefined) member.placedAt ??= Math.min(pod.startedAt ?? now, now);
-      const task = pod.outcome ? undefined : this.translator.task(member, surroundings);
-      if (!isDeepStrictEqual(task, member.task)) member.task = task;
-      member.obstacle = sitsOut
-        ? refusal.reason
-        : member.isWaiting
-          ? this.translator.obstacle(pod)
-          : undefined;
+      this.translateMember(member, preemptible && cooledAt <= now);
+      if (sitsOut) member.obstacle ??= refusal.reason;
     }
     return forbidden;
+  }
+
+  /** Tasks are named by uid, since a StatefulSet gives a new pod the name of the one before. */
+  private translateMember(member: Member, preemptible: boolean): void {
+    const { pod, node, group } = member;
+    const translation = this.placement.tracker.track(
+      member,
+      () => this.touchMember(member),
+      () => (pod.outcome ? undefined : this.placement.translate(member, group.summary.queue)),
+    );
+    member.stale = false;
+    member.obstacle = member.isWaiting ? translation?.obstacle : undefined;
+    member.claimUids = translation?.claimUids ?? [];
+    const task = translation && {
+      name: pod.uid,
+      ...translation.task,
+      role: pod.role,
+      preemptible: pod.preemptible && preemptible,
+      node,
+      startedAt: member.placedAt,
+      leaving: node !== undefined && pod.deleting,
+    };
+    if (!isDeepStrictEqual(task, member.task)) member.task = task;
   }
 
   private setAlarm(group: Group, at: number): void {

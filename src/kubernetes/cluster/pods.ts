@@ -3,18 +3,23 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Engine, ForeignTaskSpec } from "../../engine/index.js";
 import type { Pod } from "../objects/pod.js";
+import type { Placement } from "../placement/placement.js";
 import { type Group, Member } from "./group.js";
 import type { Jobs } from "./jobs.js";
 import { groupOfPod } from "./naming.js";
-import { dependsOnOtherObjects, type TaskTranslator } from "./task-translator.js";
 
 class Stranger {
+  readonly job = undefined;
   task: ForeignTaskSpec | undefined = undefined;
 
   constructor(
     public pod: Pod,
     readonly group: Group | undefined,
   ) {}
+
+  get node(): string | undefined {
+    return this.pod.node;
+  }
 }
 
 type Entry = Member | Stranger;
@@ -22,15 +27,12 @@ type Entry = Member | Stranger;
 export interface PodsContext {
   readonly engine: Engine;
   readonly jobs: Jobs;
-  readonly translator: TaskTranslator;
+  readonly placement: Placement;
   readonly isOurs: (pod: Pod) => boolean;
 }
 
 export class Pods {
   private readonly byKey = new Map<string, Entry>();
-  /** Those whose tasks depend on namespaces, claims or volumes. */
-  private readonly dependents = new Set<Entry>();
-  private outdated: "all" | "dependents" | undefined;
 
   constructor(private readonly context: PodsContext) {}
 
@@ -45,30 +47,13 @@ export class Pods {
     const entry = stays ? old : this.add(key, pod, now);
     if (entry instanceof Member && pod.node && pod.node !== entry.node) this.context.jobs.takeBack(entry);
     entry.pod = pod;
-    if (this.context.translator.neighbours.noteRulesOf(pod)) this.outdate("all");
-    if (dependsOnOtherObjects(pod)) this.dependents.add(entry);
-    this.translate(entry);
-  }
-
-  /** Has pods translated again at the next flush, though they have not changed themselves. */
-  outdate(which: "all" | "dependents"): void {
-    if (this.outdated !== "all") this.outdated = which;
-  }
-
-  flush(): void {
-    if (!this.outdated) return;
-    for (const entry of this.outdated === "all" ? this.byKey.values() : this.dependents)
-      this.translate(entry);
-    this.outdated = undefined;
+    this.context.placement.notePod(entry);
+    if (entry instanceof Member) this.context.jobs.touchMember(entry);
+    else this.context.placement.tracker.keepUp(entry, () => this.translateStranger(entry));
   }
 
   strangers(): Pod[] {
     return [...this.byKey.values()].filter((entry) => entry instanceof Stranger).map(({ pod }) => pod);
-  }
-
-  poolsInUse(): Set<string | undefined> {
-    const members = [...this.byKey.values()].filter((entry) => entry instanceof Member);
-    return new Set(members.map(({ task }) => task?.pool));
   }
 
   private add(key: string, pod: Pod, now: number): Entry {
@@ -90,7 +75,7 @@ export class Pods {
 
   private remove(key: string, entry: Entry, now: number): void {
     this.byKey.delete(key);
-    this.dependents.delete(entry);
+    this.context.placement.notePod(entry, true);
     if (entry instanceof Member) {
       entry.gone = true;
       entry.group.members.delete(entry.pod.uid);
@@ -101,15 +86,9 @@ export class Pods {
     if (entry.group) this.context.jobs.release(entry.group, now);
   }
 
-  private translate(entry: Entry): void {
-    if (entry instanceof Member) this.context.jobs.touchMember(entry);
-    else this.translateStranger(entry);
-  }
-
   private translateStranger(stranger: Stranger): void {
-    const { engine, translator } = this.context;
-    const { pod } = stranger;
-    const task = pod.node === undefined || pod.outcome ? undefined : translator.foreignTask(pod, pod.node);
+    const { engine, placement } = this.context;
+    const task = placement.foreignTask(stranger);
     if (isDeepStrictEqual(task, stranger.task)) return;
     if (task) engine.setForeignTask(task);
     else if (stranger.task) engine.removeForeignTask(stranger.task.id);

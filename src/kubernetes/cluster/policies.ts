@@ -7,7 +7,7 @@ import type { Engine, JobSpec, Reason } from "../../engine/index.js";
 import { shortestLimit } from "../objects/annotations.js";
 import type { Queue } from "../objects/queue.js";
 import { lineageOf, whyForbidden } from "../objects/queue-rules.js";
-import type { NodeTest } from "../objects/selectors.js";
+import type { Placement } from "../placement/placement.js";
 import type { Group } from "./group.js";
 
 type Settings = Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt">;
@@ -19,19 +19,31 @@ export class Policies {
   readonly namespaceQueues = new Map<string, string>();
   private readonly homes = new Map<string, string>();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly engine: Engine,
+    private readonly placement: Placement,
+  ) {}
 
-  /** Says what has changed, if anything: most updates are only our own status coming back. */
-  setQueue(name: string, queue: Queue | undefined): { settings: boolean; nodeGroups: boolean } {
-    const old = this.queues.get(name);
+  /** True if its settings have changed: most updates are only our own status coming back. */
+  setQueue(name: string, queue: Queue | undefined): boolean {
+    const settingsOf = (it: Queue | undefined): unknown =>
+      it && [it.definition, it.nodeGroups, it.groupLimits];
+    const isSame = isDeepStrictEqual(settingsOf(this.queues.get(name)), settingsOf(queue));
     if (queue) this.queues.set(name, queue);
     else this.queues.delete(name);
-    const settings = !isDeepStrictEqual(old?.definition, queue?.definition);
-    if (settings) this.homes.clear();
-    if (settings && queue) this.engine.setQueue(queue.definition);
-    else if (settings) this.engine.removeQueue(name);
-    const inherits = settings && [...this.queues.values()].some(({ nodeTests }) => nodeTests);
-    return { settings, nodeGroups: inherits || !isDeepStrictEqual(old?.nodeTests, queue?.nodeTests) };
+    if (isSame) return false;
+    this.homes.clear();
+    const { tracker, queues: rules } = this.placement;
+    rules.set(name, queue);
+    if (queue) {
+      tracker.keepUp(`Queue ${name}`, () =>
+        this.engine.setQueue({ ...queue.definition, ...rules.specOf(name) }),
+      );
+    } else {
+      tracker.forget(`Queue ${name}`);
+      this.engine.removeQueue(name);
+    }
+    return true;
   }
 
   /** The queue and those above it, as far as they exist. */
@@ -57,10 +69,6 @@ export class Policies {
       );
     this.homes.set(namespace, home);
     return this.namespaceQueues.get(namespace) ?? home;
-  }
-
-  nodeTestsOf(queue: string): readonly NodeTest[] | undefined {
-    return this.lineage(queue).find(({ nodeTests }) => nodeTests)?.nodeTests;
   }
 
   /**
@@ -111,8 +119,11 @@ export class Policies {
 }
 
 /** Volcano fills in `default` on a PodGroup or a Volcano Job that names no queue, so there it stands for none. */
-function namedQueue({ lastPodGroup, firstPod, workload }: Group): string | undefined {
+function namedQueue({ lastPodGroup, firstPod, workload, naming }: Group): string | undefined {
   const ofGroup = lastPodGroup ?? (workload?.kind === "VolcanoJob" ? workload.batch : undefined);
-  if (!ofGroup) return (firstPod ?? workload?.batch)?.queue;
-  return ofGroup.queue !== DEFAULT_QUEUE || firstPod?.queue === DEFAULT_QUEUE ? ofGroup.queue : undefined;
+  const ofPods = (firstPod ?? workload?.batch)?.queue ?? workload?.queue;
+  if (!ofGroup) return ofPods;
+  if (ofGroup.queue !== DEFAULT_QUEUE || ofPods === DEFAULT_QUEUE) return ofGroup.queue;
+  // The PodGroup that Volcano makes by itself has overlooked a queue in a label, or on the owner.
+  return naming.needsPodGroup ? undefined : ofPods;
 }

@@ -1,13 +1,14 @@
 /** Carries out the engine's starts, many bindings at a time and in the order in which they were decided. */
 
 import { setMaxListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { ApiError } from "../api/client.js";
 import { pause } from "../api/watch.js";
 import type { Member } from "../cluster/group.js";
 import { keyOf, pathOf } from "../objects/kinds.js";
 import { Backlog } from "./backlog.js";
 import { bindingNotes } from "./binding-notes.js";
-import type { DriverContext } from "./context.js";
+import { needsPreparing, Preparer, type PreparerContext } from "./preparer.js";
 
 /** More gains nothing: the API server is the limit by then. */
 const MAX_IN_FLIGHT = 64;
@@ -17,7 +18,7 @@ const LAST_RETRY_MS = 2000;
 const FIRST_SIT_OUT_SECONDS = 2;
 const LAST_SIT_OUT_SECONDS = 300;
 
-export interface BinderContext extends DriverContext {
+export interface BinderContext extends Omit<PreparerContext, "onRefused"> {
   readonly onBound: (member: Member, node: string) => void;
   /** A start was taken back, so a pass is due. */
   readonly onTakenBack: () => void;
@@ -25,29 +26,32 @@ export interface BinderContext extends DriverContext {
 
 export class Binder {
   private readonly backlog = new Backlog(() => MAX_IN_FLIGHT);
+  private readonly preparer: Preparer;
   private term = newTerm();
 
-  constructor(private readonly context: BinderContext) {}
+  constructor(private readonly context: BinderContext) {
+    this.preparer = new Preparer({
+      ...context,
+      onRefused: (member, cause) => this.sitOut(member, cause),
+    });
+  }
 
   /** Bindings are waiting for their turn, so other writes should stand back. */
   get isBusy(): boolean {
-    return this.backlog.waiting > 0;
+    return this.backlog.waiting + this.preparer.backlog.waiting > 0;
   }
 
   /** `gang` are the pods of one start, each with its chosen node. */
   add(gang: readonly Member[]): void {
     const { signal } = this.term;
-    let isIntact: boolean | undefined;
-    for (const member of gang) {
-      this.backlog.add(async () => {
-        // If a pod or a node went while the gang waited for its turn, none of it is bound.
-        isIntact ??= gang.every((other) => other.isBinding && this.mayUseItsNode(other));
-        if (isIntact && !member.group.spec?.ineligible) await this.bind(member, signal);
-        if (member.isBound) return;
-        this.context.cluster.jobs.takeBack(member);
-        this.context.onTakenBack();
-      });
+    if (!gang.some(needsPreparing)) {
+      this.bindAll(gang, signal);
+      return;
     }
+    void this.preparer.prepare(gang, signal).then((isReady) => {
+      if (isReady) this.bindAll(gang, signal);
+      else for (const member of gang) this.takeBack(member);
+    });
   }
 
   /** Takes back every start that is not bound yet. */
@@ -56,8 +60,29 @@ export class Binder {
     this.term = newTerm();
   }
 
-  idle(): Promise<void> {
-    return this.backlog.idle();
+  /** Gangs that wait for their volumes don't count: none of their pods is bound. */
+  async idle(): Promise<void> {
+    await this.preparer.backlog.idle();
+    await nextTurn();
+    await this.backlog.idle();
+  }
+
+  private bindAll(gang: readonly Member[], term: AbortSignal): void {
+    let isIntact: boolean | undefined;
+    for (const member of gang) {
+      this.backlog.add(async () => {
+        // If a pod or a node went while the gang waited for its turn, none of it is bound.
+        isIntact ??= gang.every((other) => other.isBinding && this.mayUseItsNode(other));
+        if (isIntact && !member.group.spec?.ineligible) await this.bind(member, term);
+        this.takeBack(member);
+      });
+    }
+  }
+
+  private takeBack(member: Member): void {
+    if (member.isBound) return;
+    this.context.cluster.jobs.takeBack(member);
+    this.context.onTakenBack();
   }
 
   /** After an error the binding may exist all the same, so the room stays taken until the pod is seen unbound. */
@@ -92,7 +117,7 @@ export class Binder {
   }
 
   private async giveUp(member: Member, failure: ApiError): Promise<void> {
-    const { client, log, now } = this.context;
+    const { client, log } = this.context;
     const current = await client.find<{ metadata: { uid: string }; spec: { nodeName?: string } }>(
       pathOf("Pod", member.pod),
     );
@@ -101,21 +126,26 @@ export class Binder {
       member.bindAccepted = true;
       return;
     }
-    const count = (member.refusal?.count ?? 0) + 1;
-    const until = now() + Math.min(FIRST_SIT_OUT_SECONDS * 2 ** (count - 1), LAST_SIT_OUT_SECONDS);
-    const message = `Pod ${member.pod.name} could not be bound, and will be tried again: ${failure.message}`;
-    member.refusal = { reason: { code: "Held", message }, until, count };
     if (exists) log.warn(`Cannot bind pod ${keyOf(member.pod)}: ${failure.message}`);
+    this.sitOut(member, failure.message);
+  }
+
+  private sitOut(member: Member, cause: string): void {
+    const count = (member.refusal?.count ?? 0) + 1;
+    const until =
+      this.context.now() + Math.min(FIRST_SIT_OUT_SECONDS * 2 ** (count - 1), LAST_SIT_OUT_SECONDS);
+    const message = `Pod ${member.pod.name} could not be bound, and will be tried again: ${cause}`;
+    member.refusal = { reason: { code: "Held", message }, until, count };
   }
 
   private mayUseItsNode({ task, chosenNode = "" }: Member): boolean {
-    return this.context.cluster.pools.allows(task?.pool, chosenNode);
+    return this.context.cluster.placement.pools.allows(task?.pool, chosenNode);
   }
 }
 
-/** Every binding in flight may be waiting on it between tries. */
+/** Any number of bindings and gangs may be waiting on it. */
 function newTerm(): AbortController {
   const term = new AbortController();
-  setMaxListeners(MAX_IN_FLIGHT, term.signal);
+  setMaxListeners(0, term.signal);
   return term;
 }

@@ -21,7 +21,7 @@ export function rehearseSubmission(cluster: Cluster, submission: Submission, now
       : choosePriorityClass([...policies.classes.values()], priority);
   const spec = podSpec(NAME, { ...submission, image: NAME });
   const pod = readPod({ metadata: { name: NAME }, spec }, () => undefined);
-  const pool = cluster.poolFor(pod, queue);
+  const task = cluster.rehearse(pod, queue);
   return {
     id: NAME,
     queue,
@@ -29,10 +29,6 @@ export function rehearseSubmission(cluster: Cluster, submission: Submission, now
     mayPreempt: priorityClass?.mayPreempt,
     submittedAt: now,
     limit,
-    tasks: Array.from({ length: replicas }, (_, index) => ({
-      name: String(index),
-      request: pod.needs.request,
-      pool,
-    })),
+    tasks: Array.from({ length: replicas }, (_, index) => ({ ...task, name: String(index) })),
   };
 }

@@ -1,13 +1,14 @@
 /** Writes the status of pods, PodGroups and Queues: only on change, and behind the bindings. */
 
 import type { QueueStatus, Standing } from "../../engine/index.js";
-import { hasStatus } from "../api/client.js";
+import { hasStatus, STRATEGIC_PATCH } from "../api/client.js";
 import type { Group, Member } from "../cluster/group.js";
 import { pathOf } from "../objects/kinds.js";
 import type { Marks } from "../objects/marks.js";
+import { WITHOUT_GATE } from "./admission-gate.js";
 import { Backlog } from "./backlog.js";
 import type { DriverContext } from "./context.js";
-import { type Explanation, Explanations } from "./explanations.js";
+import { type Explanation, Explanations, UNSCHEDULABLE } from "./explanations.js";
 import {
   boundPodStatus,
   doomedPodStatus,
@@ -34,7 +35,8 @@ interface Write {
   /** The version of the object that the patch was made for. */
   readonly object: { readonly version: string | undefined };
   readonly path: string;
-  readonly status: object;
+  readonly status?: object;
+  readonly spec?: object;
   readonly contentType?: string;
   readonly isStillWanted?: () => boolean;
   readonly afterwards?: () => void;
@@ -138,8 +140,8 @@ export class Reporter {
   private reviewPod(member: Member, ofGroup: Explanation | undefined, marks: Marks, now: number): void {
     const { pod, obstacle, doom } = member;
     const write = (status: object, extras?: Partial<Write>): void => {
-      const contentType = "application/strategic-merge-patch+json";
-      this.add({ object: pod, path: `${pathOf("Pod", pod)}/status`, status, contentType, ...extras }, now);
+      const path = `${pathOf("Pod", pod)}/status`;
+      this.add({ object: pod, path, status, contentType: STRATEGIC_PATCH, ...extras }, now);
     };
     const tidied = pod.node === undefined ? undefined : boundPodStatus(pod);
     if (tidied) write(tidied);
@@ -150,6 +152,14 @@ export class Reporter {
     const explanation = obstacle
       ? { reason: obstacle.code, message: `${obstacle.code}: ${obstacle.message}` }
       : ofGroup;
+    if (pod.needs.hasAdmissionGate && explanation?.reason === UNSCHEDULABLE && !obstacle) {
+      // Its queue would let it in, so an autoscaler should see it.
+      this.add(
+        { object: pod, path: pathOf("Pod", pod), spec: WITHOUT_GATE, contentType: STRATEGIC_PATCH },
+        now,
+      );
+      return;
+    }
     const status = explanation && waitingPodStatus(pod, explanation, marks, now);
     if (!status) return;
     if (now < member.seenAt + SETTLE_SECONDS) {
@@ -170,12 +180,20 @@ export class Reporter {
   }
 
   /** The version is a precondition: a late "not scheduled" must never land on a pod that has been bound. */
-  private async send({ object, path, status, contentType, isStillWanted, afterwards }: Write): Promise<void> {
+  private async send({
+    object,
+    path,
+    status,
+    spec,
+    contentType,
+    isStillWanted,
+    afterwards,
+  }: Write): Promise<void> {
     const { client, leads, log, now, onFailed } = this.context;
     if (!leads() || isStillWanted?.() === false || (this.restsUntil.get(object) ?? 0) > now()) return;
     this.restsUntil.set(object, now() + RETRY_SECONDS);
     try {
-      const body = { metadata: { resourceVersion: object.version }, status };
+      const body = { metadata: { resourceVersion: object.version }, status, spec };
       await client.request("PATCH", path, {
         body,
         contentType: contentType ?? "application/merge-patch+json",

@@ -10,6 +10,7 @@ import { Watch } from "../api/watch.js";
 import { Cluster } from "../cluster/cluster.js";
 import type { Group } from "../cluster/group.js";
 import { isOperatorKind, KINDS, type Kind, keyOf } from "../objects/kinds.js";
+import { AdmissionGate } from "./admission-gate.js";
 import { Binder } from "./binder.js";
 import { Events } from "./events.js";
 import { Evictor } from "./evictor.js";
@@ -29,6 +30,7 @@ export interface SchedulerOptions {
   readonly schedulerNames: readonly string[];
   readonly legacyBlocking: boolean | undefined;
   readonly lease: { readonly namespace: string; readonly seconds: number } | undefined;
+  readonly volumeSeconds: number;
   readonly emit: (event: BackendEvent) => void;
   readonly onDropped: (group: Group) => void;
 }
@@ -39,6 +41,7 @@ export class Scheduler {
   private readonly watches: readonly Watch[];
   private readonly lease: Lease | undefined;
   private readonly events: Events;
+  private readonly gate: AdmissionGate;
   private readonly binder: Binder;
   private readonly evictor: Evictor;
   private readonly reporter: Reporter;
@@ -93,8 +96,12 @@ export class Scheduler {
     this.engine = engine;
     this.cluster = cluster;
     this.events = events;
+    this.gate = new AdmissionGate(context, wake);
     this.binder = new Binder({
       ...context,
+      gate: this.gate,
+      volumeSeconds: options.volumeSeconds,
+      learn: (kind, object) => this.watches.find((watch) => watch.kind === kind)?.learn(object),
       onBound: ({ pod }, node) =>
         events.record("Pod", pod, "Scheduled", `Assigned ${keyOf(pod)} to ${node}.`),
       onTakenBack: wake,
@@ -171,7 +178,7 @@ export class Scheduler {
     if (this.stage !== "running" || this.problem) return;
     const now = this.now();
     this.undoRehearsal(now);
-    const alarms = [this.cluster.flush(now)];
+    const alarms = [this.cluster.flush(now), this.gate.review(now)];
     if (this.passAt <= now) this.pass(now);
     // A slow cycle leaves as much time again for watches and bindings.
     this.cycleNotBefore = 2 * this.now() - now;

@@ -20,9 +20,26 @@ export const OVERTOOK = "headway/overtook";
 export const ROLE = "volcano.sh/task-spec";
 export const TASK_PRIORITY = "volcano.sh/task-priority";
 export const COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index";
-const PREEMPTABLE = "volcano.sh/preemptable";
+export const PREEMPTABLE = "volcano.sh/preemptable";
+export const COOLDOWN = "volcano.sh/cooldown-time";
+export const NETWORK_MODE = "volcano.sh/network-topology-mode";
+export const NETWORK_TIER = "volcano.sh/network-topology-highest-tier";
+export const REQUIRED_TOPOLOGY = "headway/required-topology";
+export const PREFERRED_TOPOLOGY = "headway/preferred-topology";
+export const NODE_GROUP_LIMITS = "volcano.sh/nodegroup-resource-limits";
 
-const KNOWN = [GROUP_NAME, QUEUE_NAME, MIN_MEMBER, TIME_LIMIT, HOLD, AFTER, AFTER_ANY, PREEMPTABLE];
+const KNOWN = [
+  GROUP_NAME,
+  QUEUE_NAME,
+  MIN_MEMBER,
+  TIME_LIMIT,
+  HOLD,
+  AFTER,
+  AFTER_ANY,
+  PREEMPTABLE,
+  REQUIRED_TOPOLOGY,
+  PREFERRED_TOPOLOGY,
+];
 /** Volcano's controllers stamp these on pods. They look like slips, but are none. */
 const LOOK_ALIKES = ["volcano.sh/queue-name", "scheduling.volcano.sh/group-name"];
 
@@ -43,19 +60,35 @@ export function shortestLimit(...limits: (number | undefined)[]): number | undef
   return given.length > 0 ? Math.min(...given) : undefined;
 }
 
-export function readTimeLimit(annotations: Labels, warn: Warn): number | undefined {
-  const value = annotations[TIME_LIMIT];
+/** People also write these as labels. */
+export function settingIn(meta: Pick<Metadata, "annotations" | "labels">, key: string): string | undefined {
+  return meta.annotations[key] || meta.labels[key] || undefined;
+}
+
+export function readDuration(annotations: Labels, key: string, warn: Warn): number | undefined {
+  const value = annotations[key];
   if (value === undefined) return undefined;
   const seconds = parseDuration(value);
-  if (!seconds) warn(`${TIME_LIMIT}: '${value}' is not a duration such as 90m or 2h, so it is ignored.`);
+  if (seconds === undefined || (seconds === 0 && key === TIME_LIMIT)) {
+    warn(`${key}: '${value}' is not a duration such as 90m or 2h, so it is ignored.`);
+  }
   return seconds || undefined;
 }
 
-export function readMinMember(annotations: Labels, warn: Warn): number {
-  const value = annotations[MIN_MEMBER] ?? "1";
+export function readTimeLimit(annotations: Labels, warn: Warn): number | undefined {
+  return readDuration(annotations, TIME_LIMIT, warn);
+}
+
+/** Undefined where no gang is declared. */
+export function readMinMember(
+  meta: Pick<Metadata, "annotations" | "labels">,
+  warn: Warn,
+): number | undefined {
+  const value = settingIn(meta, MIN_MEMBER);
+  if (value === undefined) return undefined;
   if (/^\s*\+?\d{1,9}\s*$/.test(value)) return Math.max(1, Number(value));
-  warn(`${MIN_MEMBER}: '${value}' is not a number of pods, so 1 is used.`);
-  return 1;
+  warn(`${MIN_MEMBER}: '${value}' is not a number of pods, so it is ignored.`);
+  return undefined;
 }
 
 export function isHeld({ annotations }: Metadata): boolean {

@@ -24,13 +24,26 @@ export const OPERATOR_KINDS = {
 
 export type OperatorKind = keyof typeof OPERATOR_KINDS;
 
-export const KINDS = {
-  Namespace: { apiVersion: "v1", plural: "namespaces" },
-  Node: { apiVersion: "v1", plural: "nodes" },
-  PersistentVolume: { apiVersion: "v1", plural: "persistentvolumes" },
+const STORAGE_API = "storage.k8s.io/v1";
+
+/** What says where pods can go. */
+const PLACEMENT_KINDS = {
+  Namespace: { apiVersion: "v1", plural: "namespaces", global: true },
+  Node: { apiVersion: "v1", plural: "nodes", global: true },
+  PersistentVolume: { apiVersion: "v1", plural: "persistentvolumes", global: true },
   PersistentVolumeClaim: { apiVersion: "v1", plural: "persistentvolumeclaims" },
-  PriorityClass: { apiVersion: "scheduling.k8s.io/v1", plural: "priorityclasses" },
-  Queue: { apiVersion: VOLCANO_API, plural: "queues" },
+  StorageClass: { apiVersion: STORAGE_API, plural: "storageclasses", global: true },
+  CSIDriver: { apiVersion: STORAGE_API, plural: "csidrivers", global: true },
+  CSINode: { apiVersion: STORAGE_API, plural: "csinodes", global: true },
+  CSIStorageCapacity: { apiVersion: STORAGE_API, plural: "csistoragecapacities" },
+} as const;
+
+export type PlacementKind = keyof typeof PLACEMENT_KINDS;
+
+export const KINDS = {
+  ...PLACEMENT_KINDS,
+  PriorityClass: { apiVersion: "scheduling.k8s.io/v1", plural: "priorityclasses", global: true },
+  Queue: { apiVersion: VOLCANO_API, plural: "queues", global: true },
   PodGroup: { apiVersion: VOLCANO_API, plural: "podgroups" },
   Job: { apiVersion: "batch/v1", plural: "jobs" },
   ReplicaSet: { apiVersion: "apps/v1", plural: "replicasets" },
@@ -49,10 +62,16 @@ export interface ApiResource {
   readonly kind?: string;
   /** A cluster need not have it. */
   readonly optional?: boolean;
+  /** Its objects are in no namespace. */
+  readonly global?: boolean;
 }
 
 export function resourceOf(kind: Kind): ApiResource & { readonly kind: string } {
   return { kind, ...KINDS[kind] };
+}
+
+export function isPlacementKind(kind: string): kind is PlacementKind {
+  return Object.hasOwn(PLACEMENT_KINDS, kind);
 }
 
 export function isOperatorKind(kind: string): kind is OperatorKind {

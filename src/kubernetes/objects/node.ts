@@ -18,6 +18,10 @@ export interface Node {
   readonly labels: Labels;
   /** Only those that keep pods out. */
   readonly taints: readonly Taint[];
+  /** Those of the effect `PreferNoSchedule`. */
+  readonly softTaints: readonly Taint[];
+  /** It is cordoned, or its kubelet is not ready. */
+  readonly isClosed: boolean;
 }
 
 /** A cordon or a lost kubelet counts at once, as the taint that the node controller is about to add. */
@@ -40,5 +44,7 @@ export function readNode(object: unknown): Node {
         effect: "NoSchedule",
       })),
     ],
+    softTaints: (spec?.taints ?? []).filter(({ effect }) => effect === "PreferNoSchedule"),
+    isClosed: states.length > 0,
   };
 }

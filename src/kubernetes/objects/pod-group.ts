@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CPU, MEMORY, type Resources } from "../../engine/index.js";
 import { isHeld, isPreemptable, readTimeLimit, type Warn, warnOfMisspellings } from "./annotations.js";
 import type { Outcome } from "./outcome.js";
 import {
@@ -10,9 +11,19 @@ import {
   metadata,
   type Owner,
   parseObject,
+  quantities,
   text,
   wholeNumber,
 } from "./schema.js";
+import {
+  networkTopology,
+  readNetworkTopology,
+  readSubgroupPolicy,
+  readTopologyAnnotations,
+  type SubgroupPolicy,
+  subgroupPolicy,
+  type TopologyWish,
+} from "./topology.js";
 
 /** The phase is `Completed` after a failure too, so Headway adds this condition, with one of these reasons. */
 export const ENDED = "Ended";
@@ -37,8 +48,9 @@ const podGroupSpec = z.object({
   minTaskMember: z.record(z.string(), z.coerce.number().int()).nullish(),
   queue: text,
   priorityClassName: text,
-  networkTopology: z.object({ mode: text }).nullish(),
-  subGroupPolicy: listOf(z.unknown()),
+  minResources: quantities,
+  networkTopology,
+  subGroupPolicy: listOf(subgroupPolicy),
 });
 
 const podGroupObject = z.object({
@@ -56,8 +68,9 @@ export interface PodGroup extends Identity {
   readonly limit: number | undefined;
   readonly preemptible: boolean;
   readonly held: boolean;
-  /** Names a hard constraint that Headway does not implement. */
-  readonly unsupported: string | undefined;
+  readonly minResources: Resources | undefined;
+  readonly topology: readonly TopologyWish[];
+  readonly subgroupPolicies: readonly SubgroupPolicy[];
   /** Set if it says that its job is over. */
   readonly outcome: Outcome | undefined;
   readonly status: z.output<typeof podGroupStatus>;
@@ -68,18 +81,21 @@ export function readPodGroup(object: unknown, warn: Warn): PodGroup {
   warnOfMisspellings(meta.annotations, warn);
   const minMember = Math.max(1, spec.minMember ?? 1);
   const roleTotal = Object.values(spec.minTaskMember ?? {}).reduce((sum, count) => sum + count, 0);
-  if (roleTotal > minMember) warn("minTaskMember adds up to more than minMember, so it is ignored.");
+  const network = readNetworkTopology(spec.networkTopology, warn);
   return {
     ...identityOf("PodGroup", meta),
     owner: controllerOf(meta),
     queue: spec.queue ?? "default",
     minMember,
+    // As in Volcano, whose own controller writes larger ones for an elastic job.
     minByRole: roleTotal > 0 && roleTotal <= minMember ? (spec.minTaskMember ?? undefined) : undefined,
     priorityClass: spec.priorityClassName,
     limit: readTimeLimit(meta.annotations, warn),
     preemptible: isPreemptable(meta),
     held: isHeld(meta),
-    unsupported: findUnsupported(spec),
+    minResources: readMinResources(spec.minResources ?? {}),
+    topology: [...(network ? [network] : []), ...readTopologyAnnotations(meta.annotations, warn)],
+    subgroupPolicies: spec.subGroupPolicy.map((policy, index) => readSubgroupPolicy(policy, index, warn)),
     outcome: readOutcome(spec.minMember ?? 0, status),
     status,
   };
@@ -96,7 +112,13 @@ function readOutcome(minMember: number, status: z.output<typeof podGroupStatus>)
   return { state: (status.succeeded ?? 0) >= Math.max(1, minMember) ? "succeeded" : "lost" };
 }
 
-function findUnsupported(spec: z.output<typeof podGroupSpec>): string | undefined {
-  if (spec.networkTopology && spec.networkTopology.mode !== "soft") return "a hard networkTopology";
-  return spec.subGroupPolicy.length > 0 ? "subGroupPolicy" : undefined;
+/** Volcano's controllers write it as a quota's usage, with keys such as `limits.cpu` and `count/pods`. */
+function readMinResources(usage: Resources): Resources | undefined {
+  const isOfNodes = (resource: string): boolean =>
+    [CPU, MEMORY, "ephemeral-storage"].includes(resource) ||
+    /^hugepages-|^(?!count\/|limits\.|.*\.storage\.k8s\.io\/).*\//.test(resource);
+  const amounts = Object.entries(usage)
+    .map(([key, amount]) => [key.replace(/^requests\./, ""), amount] as const)
+    .filter(([resource, amount]) => amount > 0 && isOfNodes(resource));
+  return amounts.length > 0 ? Object.fromEntries(amounts) : undefined;
 }

@@ -1,91 +1,60 @@
 /** A Pod object -> the little of it that scheduling needs. */
 
 import { z } from "zod";
-import type { Labels, LabelTest, Resources } from "../../engine/index.js";
+import type { Labels } from "../../engine/index.js";
 import {
   COMPLETION_INDEX,
+  COOLDOWN,
   GROUP_NAME,
   isHeld,
   isPreemptable,
   QUEUE_NAME,
   ROLE,
+  readDuration,
+  readMinMember,
   readTimeLimit,
+  settingIn,
   shortestLimit,
   TASK_PRIORITY,
   type Warn,
   warnOfMisspellings,
 } from "./annotations.js";
 import { DOOMS, type Marks, readMarks } from "./marks.js";
+import {
+  type ClaimUse,
+  generatedClaims,
+  type Needs,
+  placementFields,
+  readDeviceClaims,
+  readNeeds,
+  readVolumeClaims,
+} from "./needs.js";
 import type { Outcome } from "./outcome.js";
-import { container, containerStatus, isSidecar, podRequest, requirements } from "./requests.js";
+import { containerStatus, podRequest } from "./requests.js";
 import {
   condition,
   controllerOf,
   type Identity,
   identityOf,
-  labels,
   listOf,
   metadata,
   type Owner,
   parseObject,
-  quantities,
-  scalar,
   text,
   timestamp,
   wholeNumber,
 } from "./schema.js";
-import {
-  equalityTests,
-  labelSelector,
-  type NodeSelector,
-  nodeSelector,
-  requireAll,
-  type Toleration,
-  toleration,
-} from "./selectors.js";
+import { readTopologyAnnotations, type TopologyWish } from "./topology.js";
 
-/** Disks that two pods on one node may not share, by rules that depend on the disk. */
-const EXCLUSIVE_DISKS = ["gcePersistentDisk", "awsElasticBlockStore", "iscsi", "rbd"];
-/** Volcano's device plugin expects the scheduler to choose the card, and to write that on the pod. */
-const SHARED_GPU = /^volcano\.sh\/v?gpu-/;
 const SYSTEM_CLASSES = ["system-cluster-critical", "system-node-critical"];
-const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 
-const podTerm = z.object({
-  labelSelector,
-  namespaces: listOf(scalar),
-  namespaceSelector: labelSelector,
-  topologyKey: z.string(),
-});
-const podTerms = z.object({ [REQUIRED]: listOf(podTerm) }).nullish();
-
-const podSpec = z.object({
+const podSpec = placementFields.extend({
   schedulerName: text,
   nodeName: text,
   priority: wholeNumber,
   priorityClassName: text,
   preemptionPolicy: text,
   activeDeadlineSeconds: wholeNumber,
-  hostNetwork: z.boolean().nullish(),
-  containers: listOf(container),
-  initContainers: listOf(container),
-  resources: requirements,
-  overhead: quantities,
-  nodeSelector: labels,
-  affinity: z
-    .object({
-      nodeAffinity: z.object({ [REQUIRED]: nodeSelector }).nullish(),
-      podAffinity: podTerms,
-      podAntiAffinity: podTerms,
-    })
-    .nullish(),
-  tolerations: listOf(toleration),
-  schedulingGates: listOf(z.object({ name: z.string() })),
-  topologySpreadConstraints: listOf(z.object({ whenUnsatisfiable: text })),
-  resourceClaims: listOf(z.unknown()),
-  volumes: listOf(
-    z.looseObject({ name: text, persistentVolumeClaim: z.object({ claimName: z.string() }).nullish() }),
-  ),
 });
 
 const podStatus = z.object({
@@ -93,6 +62,8 @@ const podStatus = z.object({
   reason: text,
   message: text,
   startTime: timestamp,
+  nominatedNodeName: text,
+  resourceClaimStatuses: generatedClaims,
   conditions: listOf(condition),
   containerStatuses: listOf(containerStatus),
   initContainerStatuses: listOf(containerStatus),
@@ -107,43 +78,15 @@ const podObject = z.compile(
   }),
 );
 
-type PodSpec = z.output<typeof podSpec>;
-
-export interface PodTerm {
-  readonly labelSelector: readonly LabelTest[] | undefined;
-  readonly namespaces: readonly string[];
-  readonly namespaceSelector: readonly LabelTest[] | undefined;
-  readonly topologyKey: string;
-}
-
-export interface HostPort {
-  /** Such as "8080/TCP". */
-  readonly port: string;
-  /** Undefined for every address of the node. */
-  readonly address: string | undefined;
-}
-
-/** Where a pod may go, and what it takes there. Pods of one template share one such object. */
-export interface Needs {
-  readonly request: Resources;
-  /** A node must pass all of them. */
-  readonly selectors: readonly NodeSelector[];
-  readonly tolerations: readonly Toleration[];
-  readonly near: readonly PodTerm[];
-  readonly apart: readonly PodTerm[];
-  readonly hostPorts: readonly HostPort[];
-  readonly claims: readonly string[];
-  readonly gates: readonly string[];
-  /** Names a hard constraint that Headway does not implement. */
-  readonly unsupported: string | undefined;
-}
-
 export interface Pod extends Identity {
   readonly labels: Labels;
   readonly owner: Owner | undefined;
   readonly schedulerName: string | undefined;
   readonly groupName: string | undefined;
   readonly queue: string | undefined;
+  /** The size of its gang, where its template gives that. */
+  readonly minMember: number | undefined;
+  readonly topology: readonly TopologyWish[];
   /** Empty for a pod without one, which is a role like any other in `minTaskMember`. */
   readonly role: string;
   readonly index: number | undefined;
@@ -153,11 +96,17 @@ export interface Pod extends Identity {
   readonly taskPriority: number | undefined;
   readonly mayPreempt: boolean;
   readonly preemptible: boolean;
+  /** Seconds from its start for which it is not evicted. */
+  readonly cooldown: number | undefined;
   readonly limit: number | undefined;
   readonly held: boolean;
   readonly marks: Readonly<Marks>;
   readonly needs: Needs;
+  readonly volumeClaims: readonly ClaimUse[];
+  readonly deviceClaims: readonly ClaimUse[];
   readonly node: string | undefined;
+  /** Where a scheduler has made room for it. */
+  readonly nominatedNode: string | undefined;
   readonly startedAt: number | undefined;
   readonly running: boolean;
   readonly ready: boolean;
@@ -174,6 +123,7 @@ export function readPod(object: unknown, warn: Warn): Pod {
   warnOfMisspellings(annotations, warn);
   const scheduled = status.conditions.find(({ type }) => type === "PodScheduled");
   const readiness = status.conditions.find(({ type }) => type === "Ready");
+  const resize = status.conditions.find(({ type }) => type === "PodResizePending");
   const isSystem = meta.namespace === "kube-system" || SYSTEM_CLASSES.includes(spec.priorityClassName ?? "");
   const statuses = [...status.containerStatuses, ...status.initContainerStatuses];
   const { namespace, name, uid, version, createdAt } = identityOf("Pod", meta);
@@ -186,20 +136,26 @@ export function readPod(object: unknown, warn: Warn): Pod {
     labels: meta.labels,
     owner: controllerOf(meta),
     schedulerName: spec.schedulerName,
-    groupName: annotations[GROUP_NAME] || undefined,
-    queue: annotations[QUEUE_NAME] || undefined,
-    role: annotations[ROLE] || meta.labels[ROLE] || "",
+    groupName: settingIn(meta, GROUP_NAME),
+    queue: settingIn(meta, QUEUE_NAME),
+    minMember: readMinMember(meta, warn),
+    topology: readTopologyAnnotations(annotations, warn),
+    role: settingIn(meta, ROLE) ?? "",
     index: integerIn(annotations[COMPLETION_INDEX] ?? /-(\d{1,4})$/.exec(name)?.[1]),
     priority: spec.priority,
     priorityClass: spec.priorityClassName,
     taskPriority: integerIn(annotations[TASK_PRIORITY]),
     mayPreempt: spec.preemptionPolicy !== "Never",
     preemptible: !isSystem && isPreemptable(meta),
+    cooldown: readDuration(annotations, COOLDOWN, warn),
     limit: shortestLimit(spec.activeDeadlineSeconds, readTimeLimit(annotations, warn)),
-    needs: shared(readNeeds(name, spec, podRequest(spec, statuses))),
+    needs: readNeeds(meta, spec, podRequest(spec, statuses, resize?.reason === "Infeasible")),
+    volumeClaims: readVolumeClaims(meta, spec),
+    deviceClaims: readDeviceClaims(meta, spec, status.resourceClaimStatuses),
     held: isHeld(meta),
     marks: readMarks(status.conditions),
     node: spec.nodeName,
+    nominatedNode: status.nominatedNodeName,
     startedAt: status.startTime ?? (scheduled?.status === "True" ? scheduled.lastTransitionTime : undefined),
     running: status.phase === "Running",
     ready: status.phase === "Running" && (readiness?.status ?? "True") === "True",
@@ -214,49 +170,6 @@ function integerIn(value: string | undefined): number | undefined {
   return /^-?\d+$/.test(value ?? "") ? Number(value) : undefined;
 }
 
-function readNeeds(name: string, spec: PodSpec, request: Resources): Needs {
-  const byLabel = equalityTests(spec.nodeSelector);
-  const selectors = [
-    byLabel.length > 0 ? requireAll(byLabel) : undefined,
-    spec.affinity?.nodeAffinity?.[REQUIRED],
-  ];
-  return {
-    request,
-    selectors: selectors.filter((selector) => selector !== undefined),
-    tolerations: spec.tolerations,
-    near: spec.affinity?.podAffinity?.[REQUIRED] ?? [],
-    apart: spec.affinity?.podAntiAffinity?.[REQUIRED] ?? [],
-    hostPorts: readHostPorts(spec),
-    claims: spec.volumes.flatMap((volume) =>
-      volume.ephemeral ? `${name}-${volume.name}` : (volume.persistentVolumeClaim?.claimName ?? []),
-    ),
-    gates: spec.schedulingGates.map((gate) => gate.name),
-    unsupported: findUnsupported(spec, request),
-  };
-}
-
-function readHostPorts(spec: PodSpec): HostPort[] {
-  return [...spec.containers, ...spec.initContainers.filter(isSidecar)]
-    .flatMap(({ ports }) => ports)
-    .flatMap(({ containerPort, hostPort, hostIP, protocol = "TCP" }) => {
-      const number = hostPort || (spec.hostNetwork ? containerPort : undefined);
-      return number
-        ? { port: `${number}/${protocol}`, address: hostIP === "0.0.0.0" ? undefined : hostIP }
-        : [];
-    });
-}
-
-function findUnsupported(spec: PodSpec, request: Resources): string | undefined {
-  if (spec.topologySpreadConstraints.some((spread) => spread.whenUnsatisfiable !== "ScheduleAnyway")) {
-    return "topologySpreadConstraints with DoNotSchedule";
-  }
-  if (spec.resourceClaims.length > 0) return "resourceClaims (dynamic resource allocation)";
-  const sharedGpu = Object.keys(request).find((resource) => SHARED_GPU.test(resource));
-  if (sharedGpu) return `a shared GPU (${sharedGpu})`;
-  const disk = EXCLUSIVE_DISKS.find((source) => spec.volumes.some((volume) => volume[source]));
-  return disk && `an inline ${disk} volume`;
-}
-
 function readOutcome(status: z.output<typeof podStatus>): Outcome | undefined {
   if (status.phase !== "Succeeded" && status.phase !== "Failed") return undefined;
   const ends = status.containerStatuses.flatMap(({ state }) => state?.terminated ?? []);
@@ -265,17 +178,4 @@ function readOutcome(status: z.output<typeof podStatus>): Outcome | undefined {
   if (status.reason === DOOMS.cancelled.reason) return { state: "cancelled", note: status.message };
   const state = status.reason === DOOMS.timeout.reason ? "timeout" : "failed";
   return { state, exitCode: ends.find((end) => end.exitCode)?.exitCode, at };
-}
-
-const MAX_SHARED_NEEDS = 10_000;
-const sharedNeeds = new Map<string, Needs>();
-
-/** Saves memory, and lets later steps remember their results by identity. */
-function shared(needs: Needs): Needs {
-  const key = JSON.stringify(needs);
-  const known = sharedNeeds.get(key);
-  if (known) return known;
-  if (sharedNeeds.size >= MAX_SHARED_NEEDS) sharedNeeds.clear();
-  sharedNeeds.set(key, needs);
-  return needs;
 }

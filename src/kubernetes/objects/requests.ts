@@ -39,15 +39,24 @@ export function isSidecar(init: Container): boolean {
   return init.restartPolicy === "Always";
 }
 
-export function podRequest(spec: Sizing, statuses: readonly ContainerStatus[]): Resources {
+export function sumOf(amounts: readonly Resources[]): Resources {
+  return amounts.reduce<Amounts>(add, {});
+}
+
+/** With `isResizeRefused`, the spec gives sizes that the node will never grant. */
+export function podRequest(
+  spec: Sizing,
+  statuses: readonly ContainerStatus[],
+  isResizeRefused: boolean,
+): Resources {
   const lasting: Amounts = {};
   const startUp: Amounts = {};
   for (const init of spec.initContainers) {
-    const request = containerRequest(init, statuses);
+    const request = containerRequest(init, statuses, isResizeRefused);
     if (isSidecar(init)) add(lasting, request);
     else raise(startUp, add(request, lasting));
   }
-  for (const main of spec.containers) add(lasting, containerRequest(main, statuses));
+  for (const main of spec.containers) add(lasting, containerRequest(main, statuses, isResizeRefused));
   const total = raise(lasting, startUp);
 
   // The API server takes a missing pod-level request from the containers, or else from the pod's limit.
@@ -67,9 +76,16 @@ export function podRequest(spec: Sizing, statuses: readonly ContainerStatus[]): 
 }
 
 /** Limits stand in for missing requests. While a container is resized in place, the larger size counts. */
-function containerRequest({ name, resources }: Container, statuses: readonly ContainerStatus[]): Amounts {
+function containerRequest(
+  { name, resources }: Container,
+  statuses: readonly ContainerStatus[],
+  isResizeRefused: boolean,
+): Amounts {
   const status = statuses.find((candidate) => candidate.name === name);
-  const request = { ...resources?.limits, ...resources?.requests };
+  const hasActualSize = isResizeRefused && (status?.resources || status?.allocatedResources);
+  // A resize changes only CPUs and memory, and a status may list no more than those.
+  const { [CPU]: _cpu, [MEMORY]: _memory, ...fixed } = { ...resources?.limits, ...resources?.requests };
+  const request = hasActualSize ? fixed : { ...resources?.limits, ...resources?.requests };
   return raise(raise(request, status?.resources?.requests), status?.allocatedResources);
 }
 

@@ -38,7 +38,7 @@ export const labels = z
   .nullish()
   .transform((value): Labels => value ?? NO_LABELS);
 
-const quantity = z.unknown().transform((value, context) => {
+export const quantity = z.unknown().transform((value, context) => {
   const amount = parseQuantity(value);
   if (amount === undefined) context.addIssue(`${JSON.stringify(value)} is not a quantity`);
   return amount ?? 0;

@@ -5,7 +5,7 @@ import type { Labels, LabelTest } from "../../engine/index.js";
 import { labels, listOf, requirement, text } from "./schema.js";
 
 const nodeTest = requirement("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt");
-const nodeTerm = z.object({ matchExpressions: listOf(nodeTest), matchFields: listOf(nodeTest) });
+export const nodeTerm = z.object({ matchExpressions: listOf(nodeTest), matchFields: listOf(nodeTest) });
 
 export type NodeTest = z.output<typeof nodeTest>;
 /** A node passes if any one term holds. */
@@ -39,6 +39,10 @@ export function equalityTests(wanted: Labels): (NodeTest & LabelTest)[] {
 
 export function requireAll(tests: readonly NodeTest[]): NodeSelector {
   return [{ matchExpressions: tests, matchFields: [] }];
+}
+
+export function onlyNode(name: string): NodeSelector {
+  return [{ matchExpressions: [], matchFields: [{ key: "metadata.name", operator: "In", values: [name] }] }];
 }
 
 export function matchesLabels(tests: readonly (NodeTest | LabelTest)[], given: Labels): boolean {

@@ -12,6 +12,7 @@ import {
   readMinMember,
   readNames,
   readTimeLimit,
+  settingIn,
   shortestLimit,
   type Warn,
   warnOfMisspellings,
@@ -33,6 +34,7 @@ import {
   text,
   wholeNumber,
 } from "./schema.js";
+import { readTopologyAnnotations, type TopologyWish } from "./topology.js";
 
 const BUILT_IN_KINDS = ["Job", "ReplicaSet", "StatefulSet", "DaemonSet"] as const;
 
@@ -53,7 +55,7 @@ const jobSpec = z.object({
   activeDeadlineSeconds: wholeNumber,
   template: z
     .object({
-      metadata: z.object({ annotations: labels }).nullish(),
+      metadata: z.object({ annotations: labels, labels }).nullish(),
       spec: z.object({ schedulerName: text, priorityClassName: text }).nullish(),
     })
     .nullish(),
@@ -68,7 +70,10 @@ const jobObject = z.object({
 
 export interface Workload extends Identity {
   readonly kind: WorkloadKind;
-  readonly minMember: number;
+  /** Undefined where it declares no gang. */
+  readonly minMember: number | undefined;
+  readonly queue: string | undefined;
+  readonly topology: readonly TopologyWish[];
   readonly limit: number | undefined;
   readonly preemptible: boolean;
   readonly deleting: boolean;
@@ -111,11 +116,13 @@ export function readWorkload(kind: WorkloadKind, object: unknown, warn: Warn): W
   warnOfMisspellings(meta.annotations, warn);
   const identity = identityOf(resourceOf(kind).kind, meta);
   const ofOperator = isOperatorKind(kind) ? OPERATOR_READERS[kind](object, identity) : undefined;
-  const batch = kind === "Job" ? readJob(object, meta, warn) : ofOperator;
+  const batch = kind === "Job" ? readJob(object, meta) : ofOperator;
   return {
     ...identity,
     kind,
-    minMember: readMinMember(meta.annotations, warn),
+    minMember: readMinMember(meta, warn),
+    queue: settingIn(meta, QUEUE_NAME),
+    topology: readTopologyAnnotations(meta.annotations, warn),
     limit: shortestLimit(batch?.limit, readTimeLimit(meta.annotations, warn)),
     preemptible: isPreemptable(meta),
     deleting: meta.deletionTimestamp !== undefined,
@@ -126,20 +133,17 @@ export function readWorkload(kind: WorkloadKind, object: unknown, warn: Warn): W
   };
 }
 
-function readJob(object: unknown, meta: Metadata, warn: Warn): Batch {
+function readJob(object: unknown, meta: Metadata): Batch {
   const { spec, status } = parseObject(jobObject, object);
-  const annotations = spec?.template?.metadata?.annotations;
-  if (meta.annotations[QUEUE_NAME] && !annotations?.[QUEUE_NAME]) {
-    warn(`${QUEUE_NAME} is ignored on the Job itself. Move it to spec.template.metadata.annotations.`);
-  }
+  const template = spec?.template?.metadata ?? { annotations: {}, labels: {} };
   const actionOn = (type: string): string | undefined =>
     spec?.podFailurePolicy?.rules.find(({ onPodConditions }) =>
       onPodConditions.some((it) => it.type === type),
     )?.action;
   return {
     schedulerName: spec?.template?.spec?.schedulerName,
-    groupName: annotations?.[GROUP_NAME] || undefined,
-    queue: annotations?.[QUEUE_NAME] || undefined,
+    groupName: settingIn(template, GROUP_NAME),
+    queue: settingIn(template, QUEUE_NAME),
     priorityClass: spec?.template?.spec?.priorityClassName,
     limit: spec?.activeDeadlineSeconds,
     completions: spec?.completions ?? spec?.parallelism ?? 1,

@@ -3,6 +3,7 @@
 import { Engine, type Eviction, type Reason } from "../../engine/index.js";
 import type { SourceObject } from "../../manifest/objects.js";
 import type { Cluster } from "../cluster/cluster.js";
+import { reasonOf } from "../cluster/gang.js";
 import type { Group, Member } from "../cluster/group.js";
 import { refineReason, waitingMembers } from "../cluster/reasons.js";
 import { type Budget, beyondBudgets } from "../objects/budget.js";
@@ -27,11 +28,13 @@ export function plan(objects: readonly SourceObject[], options: PlanOptions): Pl
   const bound: Member[] = [];
   const evicted: Pod[] = [];
 
-  // As on a live cluster, another pass follows when a disruption budget refuses an eviction.
+  // As on a live cluster, another pass follows when a disruption budget refuses an eviction, or when a start
+  // settles a claim that other pods share.
   for (let isFinal = false; !isFinal; ) {
     const { starts, evictions } = engine.pass(now);
     for (const start of starts) bound.push(...cluster.jobs.assume(start, now));
-    isFinal = true;
+    isFinal = !starts.some(({ tasks }) => tasks.some(({ allocations }) => allocations?.length));
+    if (!isFinal) cluster.flush(now);
     for (const preemptor of new Set(evictions.map((eviction) => eviction.preemptor))) {
       const victims = evictions.filter((eviction) => eviction.preemptor === preemptor);
       const guarded = guardedAmong(cluster, budgets, evicted, victims);
@@ -68,6 +71,11 @@ function guardedAmong(
   return victims.filter((victim) => podsOf(cluster, [victim]).some((pod) => refused.has(pod)));
 }
 
+function obstacleOf(group: Group): Reason | undefined {
+  const obstacle = waitingMembers(group)[0]?.obstacle;
+  return obstacle && reasonOf(obstacle);
+}
+
 /** Queue by queue in line order, and then the jobs that are in no line. */
 function listWaiting(engine: Engine, cluster: Cluster): Plan["waiting"] {
   const { byId } = cluster.jobs;
@@ -76,7 +84,7 @@ function listWaiting(engine: Engine, cluster: Cluster): Plan["waiting"] {
   );
   return [...new Set([...inLine.keys(), ...byId.keys()])].flatMap((job) => {
     const group = byId.get(job) as Group;
-    const reason = inLine.get(job) ?? engine.standing(job)?.reason ?? waitingMembers(group)[0]?.obstacle;
+    const reason = inLine.get(job) ?? engine.standing(job)?.reason ?? obstacleOf(group);
     return reason ? { job, reason: refineReason(cluster, group, reason) } : [];
   });
 }

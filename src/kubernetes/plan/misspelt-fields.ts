@@ -18,16 +18,22 @@ const container = { resources: fields("requests", "limits") };
 const podSpec = {
   ...fields("schedulerName", "nodeName", "nodeSelector", "tolerations", "activeDeadlineSeconds"),
   ...fields("priority", "priorityClassName", "preemptionPolicy", "schedulingGates", "hostname"),
+  ...fields("topologySpreadConstraints", "resourceClaims", "volumes"),
   affinity: fields("nodeAffinity", "podAffinity", "podAntiAffinity"),
   containers: container,
   initContainers: container,
+};
+
+const podGroupSpec = {
+  ...fields("minMember", "minTaskMember", "minResources", "queue", "priorityClassName", "subGroupPolicy"),
+  networkTopology: fields("mode", "highestTierAllowed", "highestTierName"),
 };
 
 /** Queues and PriorityClasses have readers of their own, which do this. */
 const OUTLINES: Partial<Record<Kind, Outline>> = {
   Pod: { metadata, spec: podSpec, status: fields("phase", "startTime") },
   Node: { metadata, spec: fields("taints", "unschedulable"), status: fields("allocatable", "capacity") },
-  PodGroup: { metadata, spec: fields("minMember", "minTaskMember", "queue", "priorityClassName") },
+  PodGroup: { metadata, spec: podGroupSpec },
 };
 
 interface Slip {

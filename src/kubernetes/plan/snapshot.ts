@@ -13,9 +13,10 @@ import { waitingMembers } from "../cluster/reasons.js";
 import type { Warn } from "../objects/annotations.js";
 import { type Budget, readBudget } from "../objects/budget.js";
 import { KINDS, type Kind, keyOf, resourceOf, VOLCANO_API } from "../objects/kinds.js";
+import { withGeneratedClaims } from "./generated-claims.js";
 import { findMisspeltFields } from "./misspelt-fields.js";
+import { UnusedHints } from "./unused-hints.js";
 
-const CLUSTER_SCOPED: readonly Kind[] = ["Namespace", "Node", "PersistentVolume", "PriorityClass", "Queue"];
 /** A mistake in a template is in every pod made from it. */
 const MAX_WARNINGS = 50;
 
@@ -41,11 +42,13 @@ export function loadSnapshot(
   // Finding an object's line is slow, so it is put off until the message is shown.
   const warnings: (() => string)[] = [];
   const kinds = new Set<Kind>();
-  for (const object of objects) {
+  const hints = new UnusedHints();
+  for (const object of withGeneratedClaims(objects)) {
     const kind = kindOf(object, (message) => warnings.push(() => `${object.place()}: ${message}`));
     if (!kind) continue;
     kinds.add(kind);
     const key = keyIn(kind, object);
+    hints.note(kind, key, object.value);
     const notes = cluster.set(kind, key, object.value).filter((it) => it !== noStrategyMessage(key));
     const findings = [
       ...findMisspeltFields(kind, object.value),
@@ -59,7 +62,8 @@ export function loadSnapshot(
     checkBudget,
   ).values;
   if (!kinds.has("Node")) warnings.push(() => "The snapshot has no nodes, so nothing can be placed.");
-  for (const message of completeCluster(cluster, engine, now)) warnings.push(() => message);
+  for (const message of [...completeCluster(cluster, engine, now), ...hints.messages()])
+    warnings.push(() => message);
 
   if (kinds.size === 0)
     throw new HeadwayError("invalid", "The snapshot has no nodes, pods, queues or PodGroups.");
@@ -108,9 +112,7 @@ function checkBudget({ value }: SourceObject): Reading<Budget> {
 
 function keyIn(kind: Kind, { value }: SourceObject): string {
   const meta = new Field(value).get("metadata");
-  const namespace = CLUSTER_SCOPED.includes(kind)
-    ? undefined
-    : textOf(meta.get("namespace").value || "default");
+  const namespace = resourceOf(kind).global ? undefined : textOf(meta.get("namespace").value || "default");
   return keyOf({ namespace, name: textOf(meta.get("name").value ?? "") });
 }
 

@@ -117,8 +117,8 @@ export class ControlPlane {
     });
   }
 
-  startControllers() {
-    const flags = ["--controllers=job,garbagecollector", "--leader-elect=false", "--secure-port=0"];
+  startControllers(names = "job,garbagecollector") {
+    const flags = [`--controllers=${names}`, "--leader-elect=false", "--secure-port=0"];
     this.spawn("kube-controller-manager", [`--kubeconfig=${this.kubeconfig}`, ...flags]);
   }
 

@@ -9,6 +9,12 @@ const CLUSTER_SCOPED = [
   "Queue",
   "PriorityClass",
   "PersistentVolume",
+  "StorageClass",
+  "CSIDriver",
+  "CSINode",
+  "DeviceClass",
+  "ResourceSlice",
+  "HyperNode",
   "CustomResourceDefinition",
 ];
 
@@ -16,7 +22,7 @@ const CLUSTER_SCOPED = [
 export function pathOfObject({ apiVersion, kind, metadata }) {
   const root = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
   const namespace = CLUSTER_SCOPED.includes(kind) ? "" : `/namespaces/${metadata.namespace ?? "default"}`;
-  return `${root}${namespace}/${kind.toLowerCase()}${kind.endsWith("s") ? "es" : "s"}`;
+  return `${root}${namespace}/${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`;
 }
 
 export function node(name, { gpus = 8, cpu = 64, labels = {}, ...spec } = {}) {

@@ -3,7 +3,7 @@ kind: ServiceAccount
 metadata:
   {{- include "headway.metadata" . | nindent 2 }}
 ---
-# The scheduler cannot create or change a pod's spec, and cannot read Secrets.
+# The scheduler cannot create pods or read Secrets. Nor can it change a pod's spec, without rbac.liftAdmissionGate.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -12,11 +12,18 @@ metadata:
     {{- include "headway.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
-    resources: [namespaces, nodes, persistentvolumes, persistentvolumeclaims]
+    resources: [namespaces, nodes]
+    verbs: [list, watch]
+  # A claim is told the node of its first pod, and a ready-made volume is told its claim.
+  - apiGroups: [""]
+    resources: [persistentvolumes, persistentvolumeclaims]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csidrivers, csinodes, csistoragecapacities]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch{{ if .Values.rbac.liftAdmissionGate }}, patch{{ end }}]
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction, events]
     verbs: [create]

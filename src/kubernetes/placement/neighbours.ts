@@ -4,35 +4,51 @@
  */
 
 import type { Labels, LabelTest, NeighbourRule } from "../../engine/index.js";
-import type { HostPort, Pod, PodTerm } from "../objects/pod.js";
+import type { HostPort, PodTerm, Spread } from "../objects/needs.js";
+import type { Pod } from "../objects/pod.js";
 import { matchesLabels } from "../objects/selectors.js";
-import { WHOLE_CLUSTER } from "./node-pools.js";
+import { WHOLE_CLUSTER } from "./nodes.js";
+import { Tracked, type Tracker } from "./tracker.js";
 
 const NAMESPACE = "headway:namespace";
+const LEAVING = "headway:leaving";
 const NOBODY: LabelTest = { key: NAMESPACE, operator: "In", values: [] };
 
 export class Neighbours {
-  readonly namespaces = new Map<string, Labels>();
+  readonly namespaces: Tracked<Labels>;
   /**
    * The keys that some rule tests. Tasks carry no other labels, so in a cluster without pod affinity they
    * carry none, and pods of one template stay alike to the engine.
    */
-  private readonly testedKeys = new Set<string>();
+  private readonly testedKeys: Tracked<true>;
 
-  /** True if a rule of this pod tests a label that tasks have not carried so far. */
-  noteRulesOf({ needs }: Pod): boolean {
-    const before = this.testedKeys.size;
-    for (const term of [...needs.near, ...needs.apart]) {
-      this.testedKeys.add(NAMESPACE);
-      for (const { key } of term.labelSelector ?? []) this.testedKeys.add(key);
-    }
-    return this.testedKeys.size > before;
+  constructor(tracker: Tracker) {
+    this.namespaces = new Tracked(tracker, "Namespace");
+    this.testedKeys = new Tracked(tracker, "tested labels");
   }
 
-  describe(pod: Pod, exclusiveClaims: readonly string[]): { labels?: Labels; rules?: NeighbourRule[] } {
+  noteRulesOf({ needs }: Pod): void {
+    const terms = [
+      ...needs.near,
+      ...needs.apart,
+      ...needs.spread,
+      ...needs.preferredPods.map((it) => it.term),
+    ];
+    const keys = terms.flatMap(({ labelSelector = [] }) => [
+      NAMESPACE,
+      ...labelSelector.map(({ key }) => key),
+    ]);
+    for (const key of keys) this.testedKeys.set(key, true);
+    if (needs.spread.length > 0) this.testedKeys.set(LEAVING, true);
+  }
+
+  describe(
+    pod: Pod,
+    claims: { readonly exclusive: readonly string[]; readonly together: readonly string[] },
+  ): { labels?: Labels; rules?: NeighbourRule[] } {
     const labels = new Map<string, string>();
-    for (const key of this.testedKeys) {
-      const value = key === NAMESPACE ? pod.namespace : pod.labels[key];
+    for (const key of this.testedKeys.all().keys()) {
+      const value = labelOf(pod, key);
       if (typeof value === "string") labels.set(key, value);
     }
     const rules = [...(pod.node ? [] : this.affinityRules(pod)), ...this.antiAffinityRules(pod)];
@@ -45,12 +61,14 @@ export class Neighbours {
       labels.set(portKey({ ...hostPort, address: undefined }), "");
       exclude(portKey(hostPort), `host port ${hostPort.port}`);
     }
-    for (const claim of exclusiveClaims) {
-      exclude(
-        `headway:claim:${pod.namespace}/${claim}`,
-        `the ReadWriteOncePod claim ${claim}`,
-        WHOLE_CLUSTER,
-      );
+    for (const claim of claims.exclusive) {
+      exclude(claimKey(pod, claim), `the ReadWriteOncePod claim ${claim}`, WHOLE_CLUSTER);
+    }
+    for (const claim of claims.together) {
+      const key = claimKey(pod, claim);
+      labels.set(key, "");
+      const description = `the ReadWriteOnce claim ${claim}`;
+      if (!pod.node) rules.push({ kind: "near", match: [{ key, operator: "Exists" }], description });
     }
     return {
       labels: labels.size > 0 ? Object.fromEntries(labels) : undefined,
@@ -74,15 +92,31 @@ export class Neighbours {
     });
   }
 
-  private testsOf({ labelSelector, namespaces, namespaceSelector }: PodTerm, pod: Pod): readonly LabelTest[] {
+  /** To kube-scheduler an empty selector counts no pod here, and pods on their way out don't count. */
+  spreadTests({ labelSelector }: Spread, pod: Pod): readonly LabelTest[] {
+    if (!labelSelector?.length) return [NOBODY];
+    const inNamespace: LabelTest = { key: NAMESPACE, operator: "In", values: [pod.namespace] };
+    return [...labelSelector, inNamespace, { key: LEAVING, operator: "DoesNotExist" }];
+  }
+
+  testsOf({ labelSelector, namespaces, namespaceSelector }: PodTerm, pod: Pod): readonly LabelTest[] {
     if (!labelSelector) return [NOBODY];
     if (namespaceSelector?.length === 0) return labelSelector;
     const values = namespaces.length === 0 && !namespaceSelector ? [pod.namespace] : [...namespaces];
-    for (const [name, labels] of namespaceSelector ? this.namespaces : []) {
+    for (const [name, labels] of namespaceSelector ? this.namespaces.all() : []) {
       if (matchesLabels(namespaceSelector ?? [], labels)) values.push(name);
     }
     return [...labelSelector, { key: NAMESPACE, operator: "In", values }];
   }
+}
+
+function labelOf(pod: Pod, key: string): string | undefined {
+  if (key === LEAVING) return pod.deleting ? "" : undefined;
+  return key === NAMESPACE ? pod.namespace : pod.labels[key];
+}
+
+function claimKey({ namespace }: Pod, claim: string): string {
+  return `headway:claim:${namespace}/${claim}`;
 }
 
 function portKey({ port, address = "*" }: HostPort): string {

@@ -1,0 +1,102 @@
+/** Where a claim that waits for its first pod can get a volume: one that is ready-made, or a new one. */
+
+import { keyOf } from "../objects/kinds.js";
+import { matchesLabels, type NodeSelector, type NodeTest, requireAll } from "../objects/selectors.js";
+import type { StorageCapacity, StorageClass, Volume, VolumeClaim } from "../objects/volumes.js";
+import { Selections } from "./selections.js";
+import { Tracked, type Tracker } from "./tracker.js";
+
+const READY_MADE = "volume:";
+
+/** The PersistentVolume behind a claimable, unless that stands for a new one. */
+export function volumeNameOf(claimable: string | undefined): string | undefined {
+  return claimable?.startsWith(READY_MADE) ? claimable.slice(READY_MADE.length) : undefined;
+}
+
+export class VolumeSupply {
+  readonly volumes: Tracked<Volume>;
+  readonly classes: Tracked<StorageClass>;
+  readonly reportsCapacity: Tracked<boolean>;
+  readonly capacities: Tracked<StorageCapacity>;
+  /** The name of the volume that is kept for a claim, by the claim's key and uid. */
+  private readonly kept: Tracked<string>;
+  private readonly available: Selections<Volume, VolumeClaim["wants"]>;
+
+  constructor(tracker: Tracker) {
+    this.volumes = new Tracked(tracker, "PersistentVolume");
+    this.classes = new Tracked(tracker, "StorageClass");
+    this.reportsCapacity = new Tracked(tracker, "CSIDriver");
+    this.capacities = new Tracked(tracker, "CSIStorageCapacity");
+    this.kept = new Tracked(tracker, "volume kept for");
+    this.available = new Selections(tracker, {
+      prefix: "volumes",
+      compile: (wants) => (volume) => suits(volume, wants),
+    });
+  }
+
+  setVolume(name: string, volume: Volume | undefined): void {
+    const old = this.volumes.get(name);
+    if (!this.volumes.set(name, volume)) return;
+    if (old?.claim) this.kept.set(`${old.claim.key} ${old.claim.uid}`, undefined);
+    if (volume?.claim) this.kept.set(`${volume.claim.key} ${volume.claim.uid}`, name);
+
+    const id = READY_MADE + name;
+    this.available.setItem(id, volume?.isAvailable ? volume : undefined);
+  }
+
+  /** The volume that a claim has, or that is kept for it. */
+  volumeOf(claim: VolumeClaim): Volume | undefined {
+    if (claim.volume) return this.volumes.get(claim.volume);
+    const key = keyOf(claim);
+    const volume = this.volumes.get(
+      this.kept.get(`${key} ${claim.uid}`) ?? this.kept.get(`${key} undefined`),
+    );
+    return volume && volume.offers.bytes >= claim.wants.bytes ? volume : undefined;
+  }
+
+  /** The set of ready-made volumes that would do, the smallest first. Undefined if there are none. */
+  readyMadeFor({ wants }: VolumeClaim): string | undefined {
+    const set = this.available.nameFor(wants);
+    return this.available.isEmpty(set) ? undefined : set;
+  }
+
+  /** The nodes for which the class's provisioner can make the volume. Undefined if it has none. */
+  nodesForNew({ wants }: VolumeClaim, { driver, allowedNodes }: StorageClass): NodeSelector[] | undefined {
+    if (driver === undefined) return undefined;
+    const selectors = allowedNodes ? [allowedNodes] : [];
+    if (wants.bytes === 0 || !this.reportsCapacity.get(driver)) return selectors;
+    const places = [...this.capacities.all().values()]
+      .filter(({ className, largestBytes }) => className === wants.className && largestBytes >= wants.bytes)
+      .flatMap(({ nodes }) => (nodes ? [nodes.map((test) => ({ values: [], ...test }))] : []));
+    return places.some((tests) => tests.length === 0) ? selectors : [...selectors, anyOf(places)];
+  }
+
+  flush(): void {
+    this.available.flush();
+  }
+}
+
+function suits({ offers, labels }: Volume, wants: VolumeClaim["wants"]): boolean {
+  return (
+    offers.className === wants.className &&
+    offers.bytes >= wants.bytes &&
+    offers.mode === wants.mode &&
+    offers.attributesClass === wants.attributesClass &&
+    wants.accessModes.every((mode) => offers.accessModes.includes(mode)) &&
+    matchesLabels(wants.selector ?? [], labels)
+  );
+}
+
+/** Drivers of local disks report each node by one label. Those terms are joined, or each node would try them all. */
+function anyOf(places: readonly (readonly NodeTest[])[]): NodeSelector {
+  const byKey = new Map<string, string[]>();
+  const others = places.filter(([test, ...more]) => {
+    if (test?.operator !== "In" || more.length > 0) return true;
+    const values = byKey.get(test.key) ?? [];
+    values.push(...test.values);
+    byKey.set(test.key, values);
+    return false;
+  });
+  const joined = [...byKey].map(([key, values]): NodeTest[] => [{ key, operator: "In", values }]);
+  return [...joined, ...others].flatMap(requireAll);
+}
