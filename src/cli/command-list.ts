@@ -20,6 +20,8 @@ export const COMMAND_GROUPS = {
     serve: "Schedule jobs on this machine, or pods on Kubernetes",
     console: "Open the web console, signed in",
     user: "Give out and revoke users' tokens",
+    backup: "Copy the server's queues, users and jobs to a file",
+    restore: "Go back to a backup, and hold the jobs that were unfinished",
   },
   "Trying strategies": {
     history: "Print finished jobs as a trace CSV",

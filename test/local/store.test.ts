@@ -87,7 +87,7 @@ describe("opening", () => {
   });
 });
 
-test("a backup taken while the server runs can be restored, and later ids are not used again", async () => {
+test("a database that was put back by hand does not reuse the ids that logs have", async () => {
   const machine = await startMachine();
   await machine.queues({ name: "lab", strategy: "backfill" });
   const kept = await machine.run("echo kept", { queue: "lab" });

@@ -31,7 +31,7 @@ export class Home {
   }
 
   /** Creates what is missing. Under root, users may pass through to their own logs, but list nothing. */
-  prepare(log: Log): void {
+  prepare(log: Pick<Log, "warn">): void {
     const mode = isRoot() ? 0o711 : 0o700;
     try {
       mkdirSync(this.folder, { recursive: true, mode });

@@ -24,7 +24,10 @@ const NEARLY_FULL_BYTES = 256 * 1024;
  * Keeps other servers out until the returned function is called or this process dies. Node has no file locks, so
  * this borrows SQLite's, on a file of its own: the database stays open to backups.
  */
-export function lockState(path: string): () => void {
+export function lockState(
+  path: string,
+  advice = "Stop it, or give this one its own HEADWAY_HOME.",
+): () => void {
   let lock: Database | undefined;
   try {
     if (!existsSync(path)) writeFileSync(path, "", { mode: 0o600, flag: "a" });
@@ -36,8 +39,7 @@ export function lockState(path: string): () => void {
     if (codeOf(error) !== "SQLITE_BUSY") throw cannotUse(path, error);
     throw new HeadwayError(
       "conflict",
-      `Another Headway server is already running on ${dirname(path)}. ` +
-        "Stop it, or give this one its own HEADWAY_HOME.",
+      `Another Headway server is already running on ${dirname(path)}. ${advice}`,
     );
   }
 }
@@ -90,9 +92,14 @@ function create(path: string): void {
   writeFileSync(draft, "", { mode: 0o600 });
   new Sqlite(draft).exec(`PRAGMA application_id = ${APPLICATION_ID}`).close();
   renameSync(draft, path);
-  const folder = openSync(dirname(path), "r");
-  fsyncSync(folder);
-  closeSync(folder);
+  syncToDisk(dirname(path));
+}
+
+/** A file, or a folder's list of names. */
+export function syncToDisk(path: string): void {
+  const descriptor = openSync(path, "r");
+  fsyncSync(descriptor);
+  closeSync(descriptor);
 }
 
 /** Read-only, because even closing a writable connection copies the write-ahead log into the file. */
@@ -130,7 +137,7 @@ function damaged(path: string, detail: string): HeadwayError {
   return new HeadwayError(
     "unavailable",
     `The database ${path} is damaged (${detail}). It was not changed. ` +
-      "Restore it from a backup, or move it and its -wal file away to start with no jobs and queues.",
+      "Use 'headway restore', or move it and its -wal file away to start with no jobs and queues.",
   );
 }
 

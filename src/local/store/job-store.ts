@@ -78,10 +78,13 @@ export class JobStore {
     ).run({ submission: job.template.id, index: job.index ?? NOT_IN_ARRAY, ...event });
   }
 
+  lastId(): number {
+    return Number(this.sql("SELECT seq FROM sqlite_sequence WHERE name = 'submissions'").pluck().get() ?? 0);
+  }
+
   /** Later submissions get higher ids than this one. */
   skipIdsThrough(id: number): void {
-    const last = this.sql("SELECT seq FROM sqlite_sequence WHERE name = 'submissions'").pluck().get();
-    if (id <= Number(last ?? 0)) return;
+    if (id <= this.lastId()) return;
     this.database.transaction(() => {
       this.sql("DELETE FROM sqlite_sequence WHERE name = 'submissions'").run();
       this.sql("INSERT INTO sqlite_sequence VALUES ('submissions', CAST(? AS INTEGER))").run(id);
