@@ -197,6 +197,9 @@ export interface Backend {
   /** Absent where the server's own token is the only one. */
   readonly accounts?: Accounts;
 
+  /** Where there are replicas: the place for the console's sign-outs. */
+  readonly signOuts?: SharedText;
+
   /** Stops scheduling. Running jobs go on. */
   close(): Promise<void>;
 }
@@ -219,7 +222,25 @@ export interface JobControl {
 export interface Accounts {
   authenticate(token: string): Caller | undefined;
   list(): readonly (Caller & { readonly createdAt: number })[];
-  /** Gives a Unix user a new token, which replaces any earlier one. Only its hash is kept. */
-  issue(user: Caller): Promise<{ readonly token: string }>;
+  /** Gives a Unix user a new token, which replaces any earlier one. It is `delivered` if their commands will find it. */
+  issue(user: Caller): Promise<{ readonly token: string; readonly delivered: boolean }>;
   revoke(name: string): Promise<void>;
+  membersOf(group: string): Promise<readonly string[]>;
+  /** Tells the machine's users where the server listens, or that it no longer does. */
+  setAddress(address: PublicAddress | undefined): void;
+}
+
+export interface PublicAddress {
+  readonly url: string;
+  /** With TLS: the server's certificate, as PEM. */
+  readonly certificate?: string;
+}
+
+/** A small text that outlives the server, and that all its replicas see. It is empty at first. */
+export interface SharedText {
+  readonly text: string;
+  /** `change` may be called again, if another replica came first. */
+  update(change: (text: string) => string): Promise<void>;
+  /** For changes by other replicas. */
+  onChange?(listener: () => void): void;
 }

@@ -2,8 +2,8 @@
 
 import type { IncomingMessage } from "node:http";
 import { HeadwayError } from "../backend/errors.js";
-import type { ErrorBody, Routes } from "../server/api.js";
-import { findServer, HOW_TO_START, type ServerAddress, ServerUnreachable } from "./server-address.js";
+import type { ErrorBody, Routes, ServerAddress } from "../server/api.js";
+import { findServer, HOW_TO_START, ServerUnreachable } from "./server-address.js";
 
 const ANSWER_TIMEOUT_MS = 120_000;
 

@@ -12,7 +12,6 @@ import type {
 } from "../backend/backend.js";
 import type { Steps } from "../backend/steps.js";
 import { Engine, type Reason } from "../engine/index.js";
-import { UnixAccounts } from "./accounts.js";
 import { Housekeeping, type Retention } from "./housekeeping.js";
 import { Admission } from "./jobs/admission.js";
 import { Control } from "./jobs/control.js";
@@ -27,12 +26,16 @@ import { Runs } from "./runs/runs.js";
 import { Scheduler } from "./scheduler.js";
 import { JobStore } from "./store/job-store.js";
 import { Journal } from "./store/journal.js";
+import { UnixAccounts } from "./users/accounts.js";
+import { TokenFiles } from "./users/token-files.js";
 
 /** How many finished jobs the engine learns from after a restart. */
 const REMEMBERED_RUNS = 10_000;
 
 export interface BackendSettings extends Retention {
   readonly log: Log;
+  /** Where users find their tokens. Without it, they are given them by hand. */
+  readonly usersDirectory?: string | undefined;
   readonly legacyBlocking?: boolean | undefined;
   /** Seconds from TERM to KILL. Default: 10, and 30 for a preemption. */
   readonly grace?: number | undefined;
@@ -64,7 +67,7 @@ export class LocalBackend implements Backend {
     { node, gpus }: Machine,
     private readonly settings: BackendSettings,
   ) {
-    const { log, grace, legacyBlocking } = settings;
+    const { log, grace, legacyBlocking, usersDirectory } = settings;
     const publish = (event: BackendEvent): void => this.publish(event);
     const changed = (): void => this.scheduler.runSoon();
     const engine = new Engine({ legacyBlocking });
@@ -72,6 +75,7 @@ export class LocalBackend implements Backend {
     const store = new JobStore(database);
     const journal = new Journal(store, clock, publish, log, changed);
     const live = new LiveJobs(engine, node.name, journal, clock);
+    const tokenFiles = usersDirectory === undefined ? undefined : new TokenFiles(usersDirectory, home.folder);
     const shared = { engine, clock, store, journal, live, home, log, publish };
 
     this.engine = engine;
@@ -82,7 +86,7 @@ export class LocalBackend implements Backend {
     this.finder = new JobFinder(live, journal, store, node.name);
     this.queues = new Queues(database, journal, engine, live);
     this.admission = new Admission(engine, node.capacity, this.queues, this.finder);
-    this.accounts = new UnixAccounts(database, journal, clock);
+    this.accounts = new UnixAccounts(database, journal, clock, log, tokenFiles);
     this.runs = new Runs({ ...shared, gpus, grace, changed });
     this.scheduler = new Scheduler({ ...shared, runs: this.runs });
     this.housekeeping = new Housekeeping({ ...shared, runs: this.runs }, settings);

@@ -5,6 +5,7 @@
  */
 
 import type { z } from "zod";
+import type { PublicAddress } from "../backend/backend.js";
 import type { Comparison } from "../replay/comparison.js";
 import type * as access from "./schemas/access.js";
 import type * as cluster from "./schemas/cluster.js";
@@ -13,11 +14,8 @@ import type * as jobs from "./schemas/jobs.js";
 import type * as queues from "./schemas/queues.js";
 
 /** What a running server writes to `server.json`. */
-export interface ServerAddress {
-  readonly url: string;
+export interface ServerAddress extends PublicAddress {
   readonly token: string;
-  /** With TLS: the server's certificate, as PEM. */
-  readonly certificate?: string;
 }
 
 export type ErrorBody = z.output<typeof common.errorBody>;
@@ -26,6 +24,7 @@ export type ServerInfo = z.output<typeof access.serverInfo>;
 export type UserList = z.output<typeof access.userList>;
 export type NewUser = z.input<typeof access.newUser>;
 export type IssuedToken = z.output<typeof access.issuedToken>;
+export type AddedGroup = z.output<typeof access.addedGroup>;
 export type SignInLink = z.output<typeof access.signInLink>;
 export type SignIn = z.input<typeof access.signIn>;
 export type Health = z.output<typeof access.health>;
@@ -118,6 +117,8 @@ export interface Routes {
   "GET /users": { response: UserList };
   /** Replaces any earlier token of that user. */
   "POST /users": { body: NewUser; response: IssuedToken };
+  /** `name` is a Unix group's. Members who have a token keep it. */
+  "POST /user-groups": { body: NewUser; response: AddedGroup };
   "DELETE /users/:name": { response: undefined };
 
   /** The link is `/#code=CODE`: the console posts the code to `/session`. */

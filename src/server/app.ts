@@ -6,6 +6,7 @@ import type { Backend, Log } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { ownTurn } from "../backend/steps.js";
 import { hostAndOriginCheck, SECURITY_HEADERS } from "./access/browser-guards.js";
+import { Connections } from "./access/connections.js";
 import { Credentials } from "./access/credentials.js";
 import type { App, AppSettings, Context } from "./context.js";
 import { failureHandler, requestValidator } from "./failures.js";
@@ -26,7 +27,6 @@ const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const LARGE_BODY_LENGTH = 32 * 1024;
 /** A namespace, a slash and a name on Kubernetes. */
 const MAX_ID_LENGTH = 1024;
-const MAX_CONNECTIONS = 4096;
 const UPLOAD_TIMEOUT_MS = 300_000;
 const SILENCE_TIMEOUT_MS = 60_000;
 
@@ -44,10 +44,11 @@ export async function createApp(backend: Backend, settings: AppSettings, log: Lo
   const notices = new Notices();
   backend.subscribe((event) => notices.onBackendEvent(event));
   const forecaster = new Forecaster(backend, log, () => notices.announce("forecast"));
-  const credentials = new Credentials(settings.token, settings.owner, backend.accounts);
-  const context: Context = { backend, settings, log, credentials, forecaster, notices };
-
+  const credentials = new Credentials(settings, backend.accounts);
   const app = createHttpServer(settings, log);
+  const connections = new Connections(app.server);
+  const context: Context = { backend, settings, log, credentials, connections, forecaster, notices };
+
   await app.register(fastifyCookie);
   guard(app, context);
   await describeApi(app, settings.version);
@@ -75,7 +76,6 @@ function createHttpServer({ tls }: AppSettings, log: Log): App {
     routerOptions: { maxParamLength: MAX_ID_LENGTH },
     frameworkErrors: onFailure,
   });
-  app.server.maxConnections = MAX_CONNECTIONS;
   parseJson(app);
   app.setValidatorCompiler(requestValidator);
   // The compiler checks answers against their schemas, so it is not done again for each one.
@@ -98,13 +98,14 @@ function parseJson(app: App): void {
 }
 
 /** Runs before a request's body is read. */
-function guard(app: App, { settings, credentials }: Context): void {
+function guard(app: App, { settings, credentials, connections }: Context): void {
   const checkHostAndOrigin = hostAndOriginCheck(settings.allowedHosts);
   app.decorateRequest("caller");
   app.addHook("onRequest", async (request, reply) => {
     reply.headers(SECURITY_HEADERS);
     if (!request.routeOptions.config.anyHost) checkHostAndOrigin(request.headers);
-    credentials.admit(request);
+    const credential = credentials.admit(request);
+    if (credential) connections.admit(reply.raw, credential);
   });
 }
 

@@ -6,7 +6,8 @@ import type {
   RawServerDefault,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
-import type { Backend, Caller, Log } from "../backend/backend.js";
+import type { Backend, Caller, Log, SharedText } from "../backend/backend.js";
+import type { Connections } from "./access/connections.js";
 import type { Credentials } from "./access/credentials.js";
 import type { Forecaster } from "./forecast/forecaster.js";
 import type { Notices } from "./notices.js";
@@ -16,6 +17,7 @@ export interface AppSettings {
   /** The server's own token, which belongs to `owner`. */
   readonly token: string;
   readonly owner: Caller;
+  readonly signOuts: SharedText;
   readonly allowedHosts: readonly string[];
   readonly tls: { readonly cert: string; readonly key: string } | undefined;
   readonly publicMetrics: boolean;
@@ -30,6 +32,7 @@ export interface Context {
   readonly settings: AppSettings;
   readonly log: Log;
   readonly credentials: Credentials;
+  readonly connections: Connections;
   readonly forecaster: Forecaster;
   readonly notices: Notices;
 }

@@ -8,7 +8,7 @@ import type { openKubernetesBackend } from "../kubernetes/index.js";
 import type { LocalOptions } from "../local/index.js";
 import { createApp } from "./app.js";
 import type { App, AppSettings } from "./context.js";
-import { ownToken, publishAddress, readSettingFile, readToken } from "./state-files.js";
+import { ownToken, publishAddress, readSettingFile, readToken, signOutFile } from "./state-files.js";
 
 type KubernetesOptions = Parameters<typeof openKubernetesBackend>[0];
 type Shared = "home" | "log" | "legacyBlocking";
@@ -61,6 +61,7 @@ export async function startServer(options: ServeOptions, log: Log): Promise<Runn
       version: readVersion(),
       token,
       owner,
+      signOuts: backend.signOuts ?? signOutFile(home),
       tls,
       allowedHosts: [host, ...options.allowedHosts],
       publicMetrics: options.publicMetrics,
@@ -76,15 +77,14 @@ export async function startServer(options: ServeOptions, log: Log): Promise<Runn
 
     const name = LOOPBACK_OF_WILDCARD.get(host) ?? host;
     const url = `${tls ? "https" : "http"}://${isIPv6(name) ? `[${name}]` : name}:${port}`;
-    const unpublish = publishAddress(home, {
-      url,
-      token,
-      certificate: tls?.cert.match(CERTIFICATES)?.join("\n"),
-    });
+    const certificate = tls?.cert.match(CERTIFICATES)?.join("\n");
+    backend.accounts?.setAddress({ url, certificate });
+    const unpublish = publishAddress(home, { url, token, certificate });
     log.info(`Headway ${settings.version} is ready at ${url}, with its state in ${home}`);
     return {
       stop: async () => {
         unpublish();
+        backend.accounts?.setAddress(undefined);
         await app?.close();
         await backend.close();
       },

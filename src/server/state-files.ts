@@ -1,27 +1,15 @@
-/** The server's own files in its state directory: its token, and `server.json` for clients. */
+/** The server's own files in its state directory: its token, the console's sign-outs, and `server.json` for clients. */
 
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { SharedText } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
+import { replaceFile } from "../backend/files.js";
 import { decodeText } from "../manifest/text.js";
 import type { ServerAddress } from "./api.js";
 
 const TOKEN = /^[\x21-\x7e]{16,500}$/;
-
-/** Readers see the old content or the new, and never a file that others could have opened. */
-function writePrivately(path: string, content: string): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    rmSync(draft, { force: true });
-    writeFileSync(draft, content, { mode: 0o600, flag: "wx", flush: true });
-    renameSync(draft, path);
-  } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
-    throw new HeadwayError("unavailable", `Cannot write ${path}: ${(error as Error).message}`);
-  }
-}
 
 export function readSettingFile(path: string, what: string): string {
   try {
@@ -43,8 +31,21 @@ export function readToken(path: string): string {
 /** Made once, so that clients and open consoles outlive a restart. */
 export function ownToken(home: string): string {
   const path = join(home, "token");
-  if (!existsSync(path)) writePrivately(path, `${randomBytes(32).toString("base64url")}\n`);
+  if (!existsSync(path)) replaceFile(path, `${randomBytes(32).toString("base64url")}\n`);
   return readToken(path);
+}
+
+/** Apart from the database, so that restoring a backup signs nobody in again. */
+export function signOutFile(home: string): SharedText {
+  const path = join(home, "signed-out.json");
+  const file = {
+    text: existsSync(path) ? readSettingFile(path, "list of sign-outs") : "",
+    async update(change: (text: string) => string) {
+      file.text = change(file.text);
+      replaceFile(path, file.text);
+    },
+  };
+  return file;
 }
 
 /** Writes `server.json`, and returns the function that takes it away again. */
@@ -53,7 +54,7 @@ export function publishAddress(home: string, address: ServerAddress): () => void
   const content = `${JSON.stringify(address, null, 2)}\n`;
   const isOurs = (): boolean => existsSync(path) && readFileSync(path, "utf8") === content;
   try {
-    writePrivately(path, content);
+    replaceFile(path, content);
   } catch (error) {
     // On a full disk, the file that a killed server left is as good as a new one.
     if (!isOurs()) throw error;

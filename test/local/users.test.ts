@@ -1,9 +1,9 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { startServer } from "../support/server.js";
-import { ADMIN, isAlive, startMachine } from "./machine.js";
+import { resultOf, startServer } from "../support/server.js";
+import { ADMIN, isAlive, startMachine, temporaryFolder } from "./machine.js";
 
 test("a token is stored only as its hash, is replaced by the next, and can be revoked", async () => {
   const machine = await startMachine();
@@ -129,6 +129,51 @@ describe("a server that runs as root, with two real Unix users", () => {
     }
     const job = await machine.run("echo ran", { as: { name: "hw-test-nobody", admin: false } });
     expect(job).toMatchObject({ state: "failed", output: "", note: expect.stringContaining("no Unix user") });
+  });
+
+  test("once added, a user finds the server and a token that only they can read, with nothing set", async () => {
+    const usersDirectory = join(temporaryFolder(), "users");
+    const server = await startServer(["--cpus", "2"], { HEADWAY_USERS_DIR: usersDirectory });
+    onTestFinished(() => server.dispose());
+    // The code is loaded as root, because the project's folder may be out of other users' reach.
+    const whoIs = async ({ name }: { name: string }) => {
+      const script = `import { call } from "${new URL("../../dist/caller/http.js", import.meta.url)}";
+        process.setgid("${name}"); process.setuid("${name}");
+        console.log(await call("GET /info").then((it) => it.user.name, (error) => error.message));`;
+      const env = { HOME: "/nonexistent", HEADWAY_USERS_DIR: usersDirectory };
+      return (
+        await resultOf(spawn(process.execPath, ["--input-type=module", "-e", script], { env }))
+      ).stdout.trim();
+    };
+
+    expect((await server.cli(["user", "add", group])).stderr).toContain("add --group");
+    expect((await server.cli(["user", "add", "--group", group])).stderr).toBe(`Added ${analyst.name}.\n`);
+    expect([await whoIs(analyst), await whoIs(intern)]).toEqual([
+      analyst.name,
+      expect.stringContaining("user add"),
+    ]);
+    const tokens = readdirSync(usersDirectory, { recursive: true }).filter((path) => path.endsWith(".token"));
+    expect(
+      tokens.map((path) => [analyst, intern].map((it) => canRead(it, join(usersDirectory, path)))),
+    ).toEqual([[true, false]]);
+
+    const primaryGroup = { name: intern.name };
+    expect(await server.api("POST", "/user-groups", primaryGroup)).toMatchObject({
+      added: [primaryGroup],
+      kept: [],
+    });
+    expect(await server.api("POST", "/user-groups", primaryGroup)).toEqual({
+      added: [],
+      kept: [intern.name],
+    });
+    await server.kill();
+    expect(await whoIs(intern)).toContain("Ask an admin to start it");
+    await server.start();
+    await server.api("DELETE", `/users/${analyst.name}`);
+    expect([await whoIs(analyst), await whoIs(intern)]).toEqual([
+      expect.stringContaining("user add"),
+      intern.name,
+    ]);
   });
 
   test("through the command line, each acts by their own token", async () => {

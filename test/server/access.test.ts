@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { SESSION_SECONDS, Sessions } from "../../src/server/access/sessions.js";
+import { SignOuts } from "../../src/server/access/sign-outs.js";
 import { startServer, type TestServer } from "../support/server.js";
 import { failureOf, freshServer, MACHINE, statusWithHost, submitGpuJob } from "./scenes.js";
 
@@ -91,6 +92,37 @@ describe.runIf(process.getuid?.() === 0)("a user who is not an admin", () => {
     expect((await server.request("GET", "/info", { token })).status).toBe(401);
     expect((await server.request("GET", "/info", asBrowser(cookie))).status).toBe(401);
   });
+
+  test.each([
+    ["revoked", () => server.api("DELETE", "/users/nobody")],
+    ["replaced", issueToken],
+  ])("loses their open logs, events and waits when their token is %s", async (_, endToken) => {
+    const token = await issueToken();
+    const body = { command: ["sleep", "600"], cwd: "/", resources: { cpu: 0 } };
+    const { id } = await (await server.request("POST", "/jobs", { token, body })).json();
+    const waiting = server.request("GET", `/jobs/${id}/wait?timeout=300`, { token }).catch(() => "broken");
+    const streams = [
+      await server.request("GET", `/jobs/${id}/log?follow=true`, { token }),
+      await server.request("GET", "/events", asBrowser(await signIn(token))),
+    ].map((stream) => stream.text().catch(() => "broken"));
+    const ofAdmin = await server.request("GET", `/jobs/${id}/log?follow=true`);
+
+    await endToken();
+    expect(await Promise.all([waiting, ...streams])).toEqual(["broken", "broken", "broken"]);
+    await server.api("POST", `/jobs/${id}/cancel`);
+    expect(await ofAdmin.text()).toBe("");
+  });
+
+  test("changes only their own jobs with a filter", async () => {
+    const token = await issueToken();
+    const theirs = await server.submit("sleep 600", { resources: { cpu: 0 } });
+    await server.request("POST", "/jobs", { token, body: { command: ["true"], cwd: "/", after: [theirs] } });
+    const cancel = (filter: object) => server.request("POST", "/jobs/cancel", { token, body: { filter } });
+
+    expect((await cancel({ user: null })).status).toBe(403);
+    expect(await (await cancel({ queue: "default" })).json()).toMatchObject({ jobs: 1 });
+    expect((await server.job(theirs)).state).toBe("running");
+  });
 });
 
 describe("the console's sign-in", () => {
@@ -122,11 +154,39 @@ describe("the console's sign-in", () => {
     }
   });
 
-  test("a session outlives a restart", async () => {
+  test("a session outlives a restart, and so does its sign-out, which ends its streams and no other session", async () => {
     const own = await freshServer();
-    const cookie = await signIn(own.token, own);
+    const [kept, ended] = [await signIn(own.token, own), await signIn(own.token, own)];
+    const send = (cookie: string, method: string, path: string) =>
+      own.request(method, path, { token: null, headers: { cookie, origin: own.url } });
+    const statuses = () =>
+      Promise.all([kept, ended].map(async (it) => (await send(it, "GET", "/info")).status));
+    const events = (await send(ended, "GET", "/events")).text().catch(() => "broken");
+
+    expect((await send(ended, "DELETE", "/session")).status).toBe(204);
+    expect([await events, await statuses()]).toEqual(["broken", [200, 401]]);
     await own.restart();
-    expect((await own.request("GET", "/info", { token: null, headers: { cookie } })).status).toBe(200);
+    expect(await statuses()).toEqual([200, 401]);
+  });
+
+  test("the list of sign-outs stays short, and forgets none of them", async () => {
+    const stored = {
+      text: "",
+      async update(change) {
+        stored.text = change(stored.text);
+      },
+    };
+    const sessions = Array.from({ length: 250 }, (_, id) => ({
+      id: `${id}`,
+      token: "",
+      expiresAtMs: 1e13 + id,
+    }));
+    for (const session of sessions) await new SignOuts(stored).add("analyst", session);
+
+    const signOuts = new SignOuts(stored);
+    expect(JSON.parse(stored.text).length).toBeLessThanOrEqual(100);
+    expect(sessions.filter((session) => !signOuts.has("analyst", session))).toEqual([]);
+    expect(signOuts.has("intern", { id: "other", token: "", expiresAtMs: 1e13 })).toBe(false);
   });
 
   test("links and sessions expire, and another server's session is worthless", ({ onTestFinished }) => {
@@ -140,7 +200,7 @@ describe("the console's sign-in", () => {
     expect(sessions.unseal("")).toBeUndefined();
     vi.advanceTimersByTime(11 * 60_000);
     expect(sessions.redeemCode(code)).toBeUndefined();
-    expect(sessions.unseal(cookie)).toBe("analyst's token");
+    expect(sessions.unseal(cookie)?.token).toBe("analyst's token");
     vi.advanceTimersByTime(SESSION_SECONDS * 1000);
     expect(sessions.unseal(cookie)).toBeUndefined();
   });

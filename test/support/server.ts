@@ -52,6 +52,7 @@ export function spawnCli(home: string, args: readonly string[], { env, cwd }: Cl
     env: {
       ...Object.fromEntries(inherited),
       HEADWAY_HOME: home,
+      HEADWAY_USERS_DIR: join(home, "users"),
       KUBECONFIG: join(home, "no-kubeconfig"),
       ...env,
     },

@@ -1,6 +1,6 @@
 import type { Command, Option } from "commander";
 import { HeadwayError } from "../../backend/errors.js";
-import { stateDirectory } from "../../backend/home.js";
+import { stateDirectory, usersDirectory } from "../../backend/home.js";
 import { CPU, MEMORY } from "../../engine/units.js";
 import type { LogSettings } from "../../server/log.js";
 import type { DriverOptions, ServeOptions } from "../../server/serve.js";
@@ -139,7 +139,17 @@ function refuseOtherModesFlags(command: Command, { kubernetes }: Flags): void {
 function toDriverOptions(flags: Flags): DriverOptions {
   if (!flags.kubernetes) {
     const { cpus, memory, gpus, grace, keepFor, keepJobs, maxLogSize } = flags;
-    return { mode: "local", cpus, memory, gpus, grace, keepFor, keepJobs, maxLogSize };
+    return {
+      mode: "local",
+      usersDirectory: usersDirectory(process.env),
+      cpus,
+      memory,
+      gpus,
+      grace,
+      keepFor,
+      keepJobs,
+      maxLogSize,
+    };
   }
   const { kubeconfig, schedulerName = ["headway"], leaderElection, leaseNamespace, leaseDuration } = flags;
   return {

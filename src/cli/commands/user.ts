@@ -9,6 +9,7 @@ import { formatClock } from "../wording.js";
 
 interface Options {
   readonly admin?: boolean;
+  readonly group?: boolean;
   readonly output?: OutputFormat;
 }
 
@@ -21,15 +22,21 @@ const COLUMNS: readonly Column<UserList["users"][number]>[] = [
 export function define(command: Command): void {
   command.addHelpText(
     "after",
-    examples("headway user add analyst", "headway user list", "headway user revoke analyst"),
+    examples(
+      "headway user add analyst",
+      "headway user add --group lab",
+      "headway user list",
+      "headway user revoke analyst",
+    ),
   );
   command
     .command("add")
-    .description("Print a new token for a Unix user. It replaces any earlier one")
+    .description("Let a Unix user in, and print their new token. It replaces any earlier one")
     .argument("<name>", "the user's login name")
+    .option("--group", "the name is a Unix group's: add each member who has no token")
     .option("--admin", "they may change queues, users and everybody's jobs")
     .addOption(outputOption())
-    .action(addUser);
+    .action((name: string, options: Options) => (options.group ? addGroup : addUser)(name, options));
   command
     .command("list")
     .description("List the users who have a token")
@@ -52,8 +59,27 @@ async function addUser(name: string, options: Options): Promise<void> {
     return;
   }
   print(issued.token);
-  const { url } = findServer(process.env);
-  inform(`It is shown only once. ${safeText(name)} sets HEADWAY_TOKEN to it, and HEADWAY_URL to ${url}.`);
+  const settings = `HEADWAY_TOKEN to it, and HEADWAY_URL to ${findServer(process.env).url}`;
+  inform(
+    issued.delivered
+      ? `${safeText(name)} can now use headway on this machine, with nothing to set. The token is for other machines and the API.`
+      : `It is shown only once. ${safeText(name)} sets ${settings}.`,
+  );
+}
+
+async function addGroup(name: string, options: Options): Promise<void> {
+  const result = await call("POST /user-groups", { body: { name, admin: options.admin } });
+  if (options.output === "json") {
+    printJson(result);
+    return;
+  }
+  for (const { name, token, delivered } of result.added) {
+    if (delivered) inform(`Added ${safeText(name)}.`);
+    else print(`${safeText(name)} sets HEADWAY_TOKEN to ${token}`);
+  }
+  if (result.kept.length > 0)
+    inform(`These keep the tokens that they have: ${safeText(result.kept.join(", "))}.`);
+  else if (result.added.length === 0) inform(`Group ${safeText(name)} has no members to add.`);
 }
 
 async function listUsers(options: Options): Promise<void> {

@@ -1,8 +1,9 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
-import type { Accounts, Caller } from "../../backend/backend.js";
+import type { Accounts, Caller, SharedText } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { Sessions } from "./sessions.js";
+import { type Session, Sessions } from "./sessions.js";
+import { SignOuts } from "./sign-outs.js";
 
 declare module "fastify" {
   interface FastifyContextConfig {
@@ -23,6 +24,14 @@ declare module "fastify" {
   }
 }
 
+/** What a request was let in with. */
+export interface Credential {
+  readonly caller: Caller;
+  readonly token: string;
+  /** If the token came in the console's cookie. */
+  readonly session?: Session;
+}
+
 function digest(token: string): Buffer {
   return createHash("sha256").update(token).digest();
 }
@@ -34,26 +43,32 @@ export function bearerToken(request: FastifyRequest): string | undefined {
 /** Tells who a request comes from, and whether they may use its route. */
 export class Credentials {
   readonly sessions: Sessions;
+  readonly signOuts: SignOuts;
   private readonly ownDigest: Buffer;
+  private readonly owner: Caller;
 
   constructor(
-    serverToken: string,
-    private readonly owner: Caller,
+    server: { readonly token: string; readonly owner: Caller; readonly signOuts: SharedText },
     private readonly accounts: Accounts | undefined,
   ) {
-    this.sessions = new Sessions(serverToken);
-    this.ownDigest = digest(serverToken);
+    this.sessions = new Sessions(server.token);
+    this.signOuts = new SignOuts(server.signOuts);
+    this.ownDigest = digest(server.token);
+    this.owner = server.owner;
   }
 
   holderOf(token: string): Caller | undefined {
     return timingSafeEqual(digest(token), this.ownDigest) ? this.owner : this.accounts?.authenticate(token);
   }
 
-  admit(request: FastifyRequest): void {
+  /** Returns nothing for a public route. */
+  admit(request: FastifyRequest): Credential | undefined {
     const { access = "user", needsToken = false } = request.routeOptions.config;
-    if (access === "public") return;
+    if (access === "public") return undefined;
 
-    const token = bearerToken(request) ?? (needsToken ? undefined : this.sessionToken(request));
+    const bearer = bearerToken(request);
+    const session = bearer !== undefined || needsToken ? undefined : this.sessionOf(request);
+    const token = bearer ?? session?.token;
     if (token === undefined) {
       throw new HeadwayError("unauthenticated", 'This needs a token: send "Authorization: Bearer TOKEN".');
     }
@@ -61,13 +76,21 @@ export class Credentials {
     if (!caller) {
       throw new HeadwayError("unauthenticated", "The token is not valid for this server, or it was revoked.");
     }
+    const credential = { caller, token, session };
+    if (this.isSignedOut(credential))
+      throw new HeadwayError("unauthenticated", "This session was signed out.");
     if (access === "admin" && !caller.admin) {
       throw new HeadwayError("forbidden", `Only an admin may do this, and ${caller.name} is not one.`);
     }
     request.caller = caller;
+    return credential;
   }
 
-  private sessionToken(request: FastifyRequest): string | undefined {
+  isSignedOut({ caller, session }: Credential): boolean {
+    return session !== undefined && this.signOuts.has(caller.name, session);
+  }
+
+  sessionOf(request: FastifyRequest): Session | undefined {
     const cookie = request.cookies[this.sessions.cookieName];
     if (cookie === undefined) return undefined;
     const onlyReads = request.method === "GET" || request.method === "HEAD";

@@ -3,14 +3,21 @@ import { HeadwayError } from "../../backend/errors.js";
 
 export const SESSION_SECONDS = 7 * 24 * 3600;
 const CODE_LIFETIME_MS = 10 * 60_000;
-const MAX_UNUSED_CODES = 1000;
+/** For each token. */
+const MAX_UNUSED_CODES = 100;
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+export interface Session {
+  readonly id: string;
+  readonly token: string;
+  readonly expiresAtMs: number;
+}
+
 /**
  * Console sign-in. A session is its user's token, encrypted under a key made from the server's own. So it
- * outlives a restart, works on every replica, and ends when the token is revoked.
+ * outlives a restart, works on every replica, and ends when the token is revoked or `SignOuts` lists it.
  */
 export class Sessions {
   /** Browsers share cookies between the ports of a host, so each server uses a name of its own. */
@@ -27,7 +34,7 @@ export class Sessions {
 
   issueCode(token: string): { code: string; expiresAtMs: number } {
     for (const [code, { expiresAtMs }] of this.codes) if (expiresAtMs < Date.now()) this.codes.delete(code);
-    if (this.codes.size >= MAX_UNUSED_CODES) {
+    if ([...this.codes.values()].filter((it) => it.token === token).length >= MAX_UNUSED_CODES) {
       throw new HeadwayError("unavailable", "Too many sign-in links are unused. Try again in a few minutes.");
     }
     const code = randomBytes(24).toString("base64url");
@@ -51,8 +58,8 @@ export class Sessions {
     return Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString("base64url");
   }
 
-  /** The token in a cookie, unless the cookie has expired or is not ours. */
-  unseal(cookie: string): string | undefined {
+  /** Unless the cookie has expired or is not ours. */
+  unseal(cookie: string): Session | undefined {
     const bytes = Buffer.from(cookie, "base64url");
     try {
       const decipher = createDecipheriv(CIPHER, this.key, bytes.subarray(0, NONCE_BYTES), {
@@ -64,7 +71,8 @@ export class Sessions {
         decipher.final(),
       ]);
       const { token, expiresAtMs } = JSON.parse(content.toString()) as { token: string; expiresAtMs: number };
-      return expiresAtMs >= Date.now() ? token : undefined;
+      const id = bytes.toString("base64url", 0, NONCE_BYTES);
+      return expiresAtMs >= Date.now() ? { id, token, expiresAtMs } : undefined;
     } catch {
       return undefined;
     }

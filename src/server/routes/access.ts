@@ -1,18 +1,28 @@
-import type { Accounts } from "../../backend/backend.js";
+import type { FastifyReply } from "fastify";
+import type { Accounts, Caller } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { bearerToken } from "../access/credentials.js";
 import { SESSION_SECONDS } from "../access/sessions.js";
-import type { ServerInfo } from "../api.js";
+import type { IssuedToken, ServerInfo } from "../api.js";
 import type { App, Context } from "../context.js";
-import { issuedToken, newUser, serverInfo, signIn, signInLink, userList } from "../schemas/access.js";
+import {
+  addedGroup,
+  issuedToken,
+  newUser,
+  serverInfo,
+  signIn,
+  signInLink,
+  userList,
+} from "../schemas/access.js";
 import { nameParams, noContent } from "../schemas/common.js";
 import { isoTime } from "../views/values.js";
 
 const MAX_SIGN_IN_BYTES = 4096;
 
-export function sessionRoutes(app: App, { backend, settings, credentials }: Context): void {
+export function sessionRoutes(app: App, { backend, settings, credentials, connections }: Context): void {
   const { sessions } = credentials;
   const cookieOptions = { httpOnly: true, sameSite: "strict", path: "/api" } as const;
+  settings.signOuts.onChange?.(() => connections.end((it) => credentials.isSignedOut(it)));
 
   app.get(
     "/info",
@@ -78,14 +88,39 @@ export function sessionRoutes(app: App, { backend, settings, credentials }: Cont
   app.delete(
     "/session",
     { schema: { summary: "Sign the console out", response: noContent } },
-    (_request, reply) => reply.clearCookie(sessions.cookieName, cookieOptions).status(204).send(),
+    async (request, reply) => {
+      const session = credentials.sessionOf(request);
+      reply.clearCookie(sessions.cookieName, cookieOptions);
+      if (session) {
+        connections.spare(reply.raw);
+        const stored = credentials.signOuts.add(request.caller.name, session);
+        connections.end((it) => credentials.isSignedOut(it));
+        await stored;
+      }
+      return reply.status(204).send();
+    },
   );
 }
 
-export function userRoutes(app: App, { backend, log }: Context): void {
+export function userRoutes(app: App, { backend, settings, connections, log }: Context): void {
   function accounts(): Accounts {
     if (backend.accounts) return backend.accounts;
     throw new HeadwayError("unsupported", "This server has one token, and no accounts for users.");
+  }
+
+  /** For a user whose token has just been replaced or revoked. The server's own token is not theirs to lose. */
+  function endRequestsOf(name: string, reply: FastifyReply): void {
+    connections.spare(reply.raw);
+    connections.end(({ caller, token }) => caller.name === name && token !== settings.token);
+  }
+
+  async function issue(user: Caller, reply: FastifyReply): Promise<IssuedToken> {
+    const issued = await accounts().issue(user);
+    endRequestsOf(user.name, reply);
+    log.info(
+      `Token for ${user.admin ? "admin" : "user"} '${user.name}' issued by ${reply.request.caller.name}`,
+    );
+    return { ...user, ...issued };
   }
 
   app.get(
@@ -111,10 +146,29 @@ export function userRoutes(app: App, { backend, log }: Context): void {
         response: { 201: issuedToken },
       },
     },
-    async ({ body, caller }, reply) => {
-      const { token } = await accounts().issue(body);
-      log.info(`Token for ${body.admin ? "admin" : "user"} '${body.name}' issued by ${caller.name}`);
-      return reply.status(201).send({ ...body, token });
+    async ({ body }, reply) => reply.status(201).send(await issue(body, reply)),
+  );
+
+  app.post(
+    "/user-groups",
+    {
+      config: { access: "admin", needsToken: true },
+      schema: {
+        summary: "Give a token to each member of a Unix group who has none",
+        body: newUser,
+        response: { 200: addedGroup },
+      },
+    },
+    async ({ body }, reply) => {
+      const members = await accounts().membersOf(body.name);
+      const known = new Set(
+        accounts()
+          .list()
+          .map(({ name }) => name),
+      );
+      const added: IssuedToken[] = [];
+      for (const name of members) if (!known.has(name)) added.push(await issue({ ...body, name }, reply));
+      return { added, kept: members.filter((name) => known.has(name)) };
     },
   );
 
@@ -126,6 +180,7 @@ export function userRoutes(app: App, { backend, log }: Context): void {
     },
     async ({ params, caller }, reply) => {
       await accounts().revoke(params.name);
+      endRequestsOf(params.name, reply);
       log.info(`Token of '${params.name}' revoked by ${caller.name}`);
       return reply.status(204).send();
     },

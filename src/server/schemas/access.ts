@@ -23,7 +23,19 @@ export const newUser = z.strictObject({
   admin: z.boolean().default(false),
 });
 
-export const issuedToken = z.object({ name: z.string(), admin: z.boolean(), token: z.string() });
+export const issuedToken = z.object({
+  name: z.string(),
+  admin: z.boolean(),
+  token: z.string(),
+  delivered: z
+    .boolean()
+    .describe("Whether the user's commands on the server's machine find it by themselves"),
+});
+
+export const addedGroup = z.object({
+  added: z.array(issuedToken),
+  kept: z.array(z.string()).describe("The members who had a token already"),
+});
 
 export const signInLink = z.object({
   path: z.string().describe("Add it to the server's URL. It works once"),
