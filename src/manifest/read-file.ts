@@ -9,6 +9,9 @@ export const MAX_MANIFEST_BYTES = 4 * MIB;
 /** For dumps of a cluster's nodes and pods. */
 export const MAX_SNAPSHOT_BYTES = 256 * MIB;
 
+/** For a file with zero bytes in it. */
+export const NOT_TEXT = "it is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8";
+
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file",
   EACCES: "permission denied",
@@ -39,7 +42,9 @@ export async function readTextFile(path: string, maxBytes: number): Promise<stri
     size += chunk.length;
     if (size > maxBytes) throw cannotRead(path, `it is larger than the limit of ${maxBytes / MIB} MiB`);
   }
-  return decodeText(Buffer.concat(chunks));
+  const text = decodeText(Buffer.concat(chunks));
+  if (text.includes("\0")) throw cannotRead(path, NOT_TEXT);
+  return text;
 }
 
 function cannotRead(path: string, cause: string): HeadwayError {

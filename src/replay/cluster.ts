@@ -86,11 +86,12 @@ function realCluster(demands: readonly Demand[], given: readonly NodeSpec[], tas
   });
   const sizes = [...new Map(nodes.map((node) => [JSON.stringify(node.capacity), node.capacity])).values()];
 
+  const hasModels = nodes.some((node) => node.labels?.[GPU_MODEL_LABEL] !== undefined);
   const pools = new Map<string, readonly string[]>();
   const tasks = new Map<Demand, readonly TaskSpec[]>();
   for (const demand of demands) {
     const { gpuModels, request, replicas, span } = demand;
-    const pool = gpuModels?.join("|");
+    const pool = hasModels && request[GPU] ? gpuModels?.join("|") : undefined;
     if (gpuModels && pool && !pools.has(pool)) {
       const names = nodes.filter((node) => hasModel(node, gpuModels)).map((node) => node.name);
       pools.set(pool, names);
@@ -99,7 +100,11 @@ function realCluster(demands: readonly Demand[], given: readonly NodeSpec[], tas
     const requests = parts > 1 ? deal(request, parts) : new Array(replicas).fill(request);
     tasks.set(demand, tasksOf(requests, pool));
   }
-  return { nodes, capacity, pools, tasks, notes: [] };
+  const notes =
+    !hasModels && demands.some((demand) => demand.gpuModels)
+      ? ["The nodes name no GPU models, so any job could use any GPU."]
+      : [];
+  return { nodes, capacity, pools, tasks, notes };
 }
 
 function sharesGpu(demand: Demand): boolean {

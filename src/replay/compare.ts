@@ -39,6 +39,7 @@ export function compare(trace: Trace, options: CompareOptions = {}): Comparison 
     jobs: workload.jobs.length,
     skipped: Object.values(workload.skipped).reduce((sum, count) => sum + count, 0),
     skippedByCause: workload.skipped,
+    columns: trace.columns,
     notes: workload.notes,
     nodes: workload.cluster.nodes.length,
     capacity: workload.cluster.capacity,

@@ -2,6 +2,7 @@
 
 import type { Resources } from "../engine/model.js";
 import type { StrategyName } from "../engine/strategy-names.js";
+import type { ColumnUse } from "./trace.js";
 
 /** `per-queue` stands for a replay in which the queues kept strategies of their own that differ. */
 export type StrategyLabel = StrategyName | "per-queue";
@@ -69,6 +70,7 @@ export interface Comparison {
   readonly jobs: number;
   readonly skipped: number;
   readonly skippedByCause: Readonly<Record<string, number>>;
+  readonly columns: ColumnUse;
   /** What was assumed in reading or replaying the trace, in whole sentences. */
   readonly notes: readonly string[];
   readonly nodes: number;

@@ -1,8 +1,9 @@
 /** Writing CSV that a spreadsheet opens as data, never as formulas. */
 
+import { type Options, stringify } from "csv-stringify/sync";
 import type { ScheduledJob } from "./comparison.js";
 
-const PIECE_LENGTH = 64 * 1024;
+const ROWS_IN_A_PIECE = 2000;
 
 const PLAIN_NUMBER = /^-?\d+(\.\d+)?$/;
 
@@ -11,18 +12,21 @@ const FORMULA = /^'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]/;
 
 type Cell = string | number | undefined;
 
-function formatCell(cell: Cell): string {
-  if (cell === undefined) return "";
-  // Microseconds are kept. Digits beyond them are noise from adding floats.
-  if (typeof cell === "number") return String(Number.isInteger(cell) ? cell : Number(cell.toFixed(6)));
-  const printable = cell.replace(/\p{Cc}/gu, " ");
-  const text = FORMULA.test(printable) && !PLAIN_NUMBER.test(printable) ? `'${printable}` : printable;
+const OPTIONS: Options = {
   // Spreadsheets in many countries split at semicolons.
-  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
+  quoted_match: ";",
+  cast: {
+    // Microseconds are kept. Digits beyond them are noise from adding floats.
+    number: (value) => String(Number.isInteger(value) ? value : Number(value.toFixed(6))),
+    string(text) {
+      const printable = text.replace(/\p{Cc}/gu, " ");
+      return FORMULA.test(printable) && !PLAIN_NUMBER.test(printable) ? `'${printable}` : printable;
+    },
+  },
+};
 
 export function csvLine(cells: readonly Cell[]): string {
-  return `${cells.map(formatCell).join(",")}\n`;
+  return stringify([cells], OPTIONS);
 }
 
 /** Takes off the apostrophe that `csvLine` put before text that looks like a formula. */
@@ -32,12 +36,11 @@ export function unguard(text: string): string {
 
 /** A schedule as CSV, in pieces that are worth a write each. */
 export function* scheduleCsv(jobs: Iterable<ScheduledJob>): Iterable<string> {
-  let piece = "job,queue,submit,start,end\n";
+  let rows: Cell[][] = [["job", "queue", "submit", "start", "end"]];
   for (const { job, queue, submit, start, end } of jobs) {
-    piece += csvLine([job, queue, submit, start, end]);
-    if (piece.length < PIECE_LENGTH) continue;
-    yield piece;
-    piece = "";
+    if (rows.push([job, queue, submit, start, end]) < ROWS_IN_A_PIECE) continue;
+    yield stringify(rows, OPTIONS);
+    rows = [];
   }
-  yield piece;
+  yield stringify(rows, OPTIONS);
 }

@@ -5,6 +5,7 @@ import { type Chart, drawCharts } from "./charts/index.js";
 import { escapeMarkup, toMarkup } from "./charts/svg.js";
 import type { Comparison, StrategyLabel } from "./comparison.js";
 import { describeReplay, overallTable, queueTable, sizeTable, type TextTable } from "./tables.js";
+import { describeColumns } from "./wording.js";
 
 const STYLE = `
 :root {
@@ -67,8 +68,7 @@ export function renderReport(comparison: Comparison): string {
     ...drawCharts(comparison).map(renderChart),
     `<details><summary>All figures by job size</summary>${table(sizeTable(comparison))}</details>`,
     hasQueues && `<details><summary>All figures by queue</summary>${table(queueTable(comparison))}</details>`,
-    notes.length > 0 &&
-      `<section><h2>Notes</h2><ul>${notes.map((note) => tag("li", note)).join("")}</ul></section>`,
+    `<section><h2>Notes</h2><ul>${[`Columns: ${describeColumns(comparison.columns)}`, ...notes].map((note) => tag("li", note)).join("")}</ul></section>`,
     `<section><h2>Terms</h2>${renderTerms([...strategies, ...Object.entries(TERMS)])}</section>`,
   ];
   return `<!doctype html>

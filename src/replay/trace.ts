@@ -30,12 +30,19 @@ export interface TraceJob {
   readonly user: string | undefined;
 }
 
+export interface ColumnUse {
+  /** The titles of the columns that were read, by what they were read as. */
+  readonly used: Readonly<Record<string, readonly string[]>>;
+  readonly leftOut: readonly string[];
+}
+
 export interface Trace {
   readonly name: string;
   /** In order of submission, and in the file's order where that is equal. */
   readonly jobs: readonly TraceJob[];
   /** How many rows were left out, by cause. */
   readonly skipped: Readonly<Record<string, number>>;
+  readonly columns: ColumnUse;
   /** What was assumed in reading it, in whole sentences. */
   readonly notes: readonly string[];
   /** The size of the machine, where the trace states it. */

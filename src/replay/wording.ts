@@ -1,6 +1,7 @@
 /** How the terminal, the report and the console write a comparison's figures. No Node imports. */
 
 import { CPU, GPU, MEMORY } from "../engine/units.js";
+import type { ColumnUse } from "./trace.js";
 
 const TIME_UNITS = [
   { name: "d", seconds: 86_400, from: 2 * 86_400 },
@@ -44,6 +45,16 @@ export function describeSkipped(skipped: Readonly<Record<string, number>>): stri
   return Object.entries(skipped)
     .map(([cause, count]) => `${formatCount(count)} ${cause}`)
     .join(", ");
+}
+
+/** "id, submit from 'Submit Time', gpus from 'gpu_num'. Left out: 'state'." */
+export function describeColumns({ used, leftOut }: ColumnUse): string {
+  const list = (titles: readonly string[], joint: string): string =>
+    titles.map((title) => `'${title}'`).join(joint);
+  const read = Object.entries(used).map(([field, titles]) =>
+    titles.join().toLowerCase() === field ? field : `${field} from ${list(titles, " or ")}`,
+  );
+  return `${read.join(", ")}.${leftOut.length > 0 ? ` Left out: ${list(leftOut, ", ")}.` : ""}`;
 }
 
 export function resourceNoun(resource: string): string {

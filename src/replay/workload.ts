@@ -33,7 +33,8 @@ export interface Workload {
   readonly notes: readonly string[];
 }
 
-export function prepareWorkload(trace: Trace, options: ClusterOptions): Workload {
+export function prepareWorkload(given: Trace, options: ClusterOptions): Workload {
+  const trace = withQueuesSpeltAsIn(options.queues ?? [], given);
   const cluster = buildCluster(trace, options);
   const queues = allQueues(trace, options.queues ?? []);
   const findObstacle = obstacleFinder(cluster, queues);
@@ -97,6 +98,24 @@ export function specOf(job: TraceJob, id: string, cluster: Cluster): JobSpec {
     limit: job.limit,
     tasks: cluster.tasks.get(job.demand) ?? [],
   };
+}
+
+/** Slurm's partition "GPU" can only be configured as "gpu", since a Queue's name is in lower case. */
+function withQueuesSpeltAsIn(queues: readonly QueueSpec[], trace: Trace): Trace {
+  const exact = new Set(queues.map(({ name }) => name));
+  const byLowerCase = new Map(queues.map(({ name }) => [name.toLowerCase(), name]));
+  const renamed = new Map<string, string>();
+  const jobs = trace.jobs.map((job) => {
+    const queue = exact.has(job.queue) ? undefined : byLowerCase.get(job.queue.toLowerCase());
+    if (queue === undefined) return job;
+    renamed.set(job.queue, queue);
+    return { ...job, queue };
+  });
+  const notes = [...renamed].map(
+    ([from, to]) =>
+      `The trace's queue '${from}' was taken for '${to}', from which it differs only in letter case.`,
+  );
+  return { ...trace, jobs, notes: [...trace.notes, ...notes] };
 }
 
 function allQueues(trace: Trace, given: readonly QueueSpec[]): QueueSpec[] {

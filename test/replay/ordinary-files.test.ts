@@ -16,7 +16,8 @@ describe("a file as people save it gives the same jobs", () => {
   test.each<[string, string | Uint8Array]>([
     ["byte-order mark", `\ufeff${CLEAN}`],
     ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
-    ["Windows-1252", Buffer.from(CLEAN, "latin1")],
+    ["UTF-16, big-endian", Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16()],
+    ["CR", CLEAN.replaceAll("\n", "\r")],
     ["gzip", gzipSync(CLEAN)],
     ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
     ["no last line break", CLEAN.trim()],
@@ -40,6 +41,13 @@ describe("a file as people save it gives the same jobs", () => {
     ],
   ])("%s", async (_, content) => {
     expect(await jobsOf(content)).toEqual(await jobsOf(CLEAN));
+  });
+
+  test("but for accents in another encoding, which get a note", async () => {
+    expect(await readTrace([Buffer.from(CLEAN, "latin1")])).toMatchObject({
+      jobs: [{ duration: 1234.5, user: "zo\ufffd" }, { user: "bo" }],
+      notes: [expect.stringMatching(/in line 2 is not UTF-8/)],
+    });
   });
 
   test("however the stream is cut up", async () => {

@@ -7,7 +7,6 @@ import { STRATEGY_NAMES, type StrategyName } from "../../engine/strategy-names.j
 import { CPU, GPU, MEMORY } from "../../engine/units.js";
 import { fileLabel, MAX_MANIFEST_BYTES, readTextFile } from "../../manifest/read-file.js";
 import type { Comparison } from "../../replay/comparison.js";
-import { scheduleCsv } from "../../replay/csv.js";
 import { DATE_ORDERS, DECIMAL_MARKS, type ReadOptions, TRACE_FIELDS } from "../../replay/read/options.js";
 import {
   describeReplay,
@@ -17,6 +16,7 @@ import {
   type TextRow,
   type TextTable,
 } from "../../replay/tables.js";
+import { describeColumns } from "../../replay/wording.js";
 import { amountFlag, examples, listFlag, type OutputFormat, outputOption, strategyFlag } from "../flags.js";
 import { color, inform, print, printJson, safeText, warn } from "../output.js";
 
@@ -43,7 +43,10 @@ const PROGRESS_AFTER_MS = 1000;
 export function define(command: Command): void {
   const nodes = new Option("--nodes <file>", "real nodes: Kubernetes Node manifests, or a CSV like openb's");
   command
-    .argument("<trace>", "SWF, sacct --parsable2, openb, Philly or CSV; may be gzipped; - for stdin")
+    .argument(
+      "<trace>",
+      "SWF, sacct --parsable2 or --json, openb, Philly or CSV; may be gzipped; - for stdin",
+    )
     .option("--strategy <names>", "for all queues: names, or all (default: each queue's own)", strategiesFlag)
     .option("--cpus <n>", "CPUs of one pooled node", amountFlag(CPU))
     .option("--gpus <n>", "GPUs of one pooled node", amountFlag(GPU))
@@ -103,6 +106,7 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
     decimal: options.decimal,
   });
 
+  const csv = schedule === undefined ? undefined : await import("../../replay/csv.js");
   const comparison = await withProgressBar((onProgress) =>
     compare(trace, {
       capacity: pooledCapacity(options),
@@ -111,7 +115,7 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
       strategies,
       legacyBlocking,
       onProgress,
-      onSchedule: schedule === undefined ? undefined : (jobs) => writeFile(schedule, scheduleCsv(jobs)),
+      onSchedule: schedule && csv ? (jobs) => writeFile(schedule, csv.scheduleCsv(jobs)) : undefined,
     }),
   );
 
@@ -143,7 +147,8 @@ async function readQueues(path: string): Promise<readonly QueueSpec[]> {
 
 async function readNodes(path: string, { decimal }: SimulateOptions): Promise<readonly NodeSpec[]> {
   const { readNodesFile } = await import("../../replay/read/read-nodes.js");
-  const { nodes, warnings } = await readNodesFile(path, { decimal });
+  const { nodes, warnings, columns } = await readNodesFile(path, { decimal });
+  if (columns) inform(safeText(`Columns of ${fileLabel(path)}: ${describeColumns(columns)}`));
   for (const warning of warnings) warn(warning);
   return nodes;
 }
@@ -230,6 +235,7 @@ async function printComparison(comparison: Comparison): Promise<void> {
   const parts = [
     results.some((result) => result.byQueue.length > 1) && layOut(queueTable(comparison)),
     results.some((result) => result.bySize.length > 1) && layOut(sizeTable(comparison)),
+    safeText(`Columns: ${describeColumns(comparison.columns)}`),
     safeText(`${trace}: ${describeReplay(comparison)}`),
     layOut(overallTable(comparison)),
     recommendation && `${color.bold(`Recommended: ${recommendation.strategy}.`)} ${recommendation.tradeOff}`,

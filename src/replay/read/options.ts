@@ -11,10 +11,13 @@ export const TRACE_FIELDS = [
   "memory",
   "gpus",
   "replicas",
+  "nodes",
+  "model",
   "priority",
   "queue",
   "user",
   "limit",
+  "state",
 ] as const;
 
 export type TraceField = (typeof TRACE_FIELDS)[number];

@@ -3,16 +3,20 @@ import type { NodeSpec } from "../../engine/model.js";
 import { readNode } from "../../manifest/node.js";
 import { readEach, readObjects } from "../../manifest/objects.js";
 import { fileLabel, MAX_SNAPSHOT_BYTES, readChunks } from "../../manifest/read-file.js";
-import { type LineReader, readLines } from "./lines.js";
-import { hasNodeColumns, openbNodes } from "./openb.js";
+import type { ColumnUse } from "../trace.js";
+import { hasNodeColumns, nodeTable } from "./formats/node-table.js";
 import type { ReadOptions } from "./options.js";
-import { asHeader } from "./recognise.js";
-import { TableReader } from "./table.js";
+import { quotedCells } from "./table/cells.js";
+import type { Header } from "./table/header.js";
+import { possibleHeaders, readTable } from "./table/table.js";
+import { type TextFile, withText } from "./text-file.js";
 
 export interface NodeList {
   readonly nodes: readonly NodeSpec[];
   /** Each starts with its file and line. */
   readonly warnings: readonly string[];
+  /** Of a table. */
+  readonly columns?: ColumnUse;
 }
 
 const MANIFEST_START = /^\s*(?:[[{]|(?:- )?"?(?:apiVersion|kind|items|metadata)"?\s*:)/i;
@@ -20,34 +24,35 @@ const MANIFEST_START = /^\s*(?:[[{]|(?:- )?"?(?:apiVersion|kind|items|metadata)"
 /** Reads Kubernetes Node manifests, or a table of nodes like openb's. Either may be gzipped. */
 export async function readNodesFile(path: string, { decimal }: ReadOptions = {}): Promise<NodeList> {
   const name = fileLabel(path);
-  const fromTable = new Map<string, NodeSpec>();
-  let table: LineReader | undefined;
-  let isManifest = false;
-  let text = "";
-
-  await readLines(readChunks(path), name, {
-    read(lineText, line) {
-      if (table) return table.read(lineText, line);
-      text += `${lineText}\n`;
-      if (text.length > MAX_SNAPSHOT_BYTES) {
-        throw new HeadwayError(
-          "invalid",
-          `${name} is over the limit of ${MAX_SNAPSHOT_BYTES / 2 ** 20} MiB.`,
-        );
-      }
-      isManifest ||= MANIFEST_START.test(lineText);
-      if (isManifest || lineText.startsWith("#")) return;
-      const [header, separator] = asHeader(lineText, line, {});
-      if (hasNodeColumns(header))
-        table = new TableReader(header, separator, openbNodes(header, fromTable), { decimal });
-    },
-    finish: () => table?.finish(),
+  const list = await withText(readChunks(path), name, async (file): Promise<NodeList> => {
+    for (const line of file.firstLines().filter(({ text }) => !text.startsWith("#"))) {
+      if (MANIFEST_START.test(line.text)) return readNodeManifests(await wholeText(file, name), name);
+      const table = possibleHeaders(line, { decimal }).find(([header]) => hasNodeColumns(header));
+      if (table) return readNodeTable(file, ...table);
+    }
+    return { nodes: [], warnings: [] };
   });
-
-  const list = isManifest ? readNodeManifests(text, name) : { nodes: [...fromTable.values()], warnings: [] };
   if (list.nodes.length > 0) return list;
   const formats = "Kubernetes Node manifests, or a CSV with the header name,cpus,memory,gpus,model";
   throw new HeadwayError("invalid", `${name} holds no nodes. Give ${formats}.`);
+}
+
+async function readNodeTable(file: TextFile, header: Header, separator: string): Promise<NodeList> {
+  const nodes = new Map<string, NodeSpec>();
+  const first = header.line + 1;
+  await readTable(file, first, header, quotedCells(separator, first), nodeTable(header, nodes));
+  return { nodes: [...nodes.values()], warnings: [], columns: header.use };
+}
+
+async function wholeText(file: TextFile, name: string): Promise<string> {
+  let text = "";
+  for await (const piece of file.pieces()) {
+    text += piece;
+    if (text.length > MAX_SNAPSHOT_BYTES) {
+      throw new HeadwayError("invalid", `${name} is over the limit of ${MAX_SNAPSHOT_BYTES / 2 ** 20} MiB.`);
+    }
+  }
+  return text.replace(/\r\n?/g, "\n");
 }
 
 function readNodeManifests(text: string, name: string): NodeList {

@@ -4,9 +4,9 @@ import { HeadwayError } from "../../backend/errors.js";
 import type { Resources } from "../../engine/model.js";
 import { CPU, GPU, MEMORY } from "../../engine/units.js";
 import { HEAP_BYTES, heapBudget, MORE_HEAP_ADVICE } from "../heap.js";
-import type { Demand, Trace, TraceJob } from "../trace.js";
+import type { ColumnUse, Demand, Trace, TraceJob } from "../trace.js";
 import { countOf, describeSkipped, formatCount } from "../wording.js";
-import { LineError, quoted } from "./lines.js";
+import { LineError, quoted } from "./text-file.js";
 
 const MAX_QUEUES = 10_000;
 const MAX_TASKS = 200_000;
@@ -18,12 +18,15 @@ const MAX_AMOUNT = 1e18;
 const LONGEST_COPIED_SLICE = 12;
 
 export const NO_DURATION = "without a positive duration";
+const REPEATED = "repeated";
 
 /** One job as a reader found it. Amounts are per replica. */
 export interface JobRow extends Partial<Pick<Demand, "replicas" | "span" | "gpuModels">> {
   /** Default: the row's number among the jobs. */
   readonly id: string | undefined;
   readonly submit: number;
+  /** Differs between two runs or tasks of one job, and not between two listings of one. */
+  readonly mark?: number | undefined;
   readonly duration: number;
   readonly limit: number | undefined;
   readonly cpus: number;
@@ -37,14 +40,18 @@ export interface JobRow extends Partial<Pick<Demand, "replicas" | "span" | "gpuM
 export class TraceBuilder {
   /** The size of the machine, where the trace states it. */
   machine: Resources | undefined;
+  /** Whether rows with the same id and times are one job, as in exports whose periods overlap. */
+  mayRepeat = false;
   readonly notes: string[] = [];
   readonly #jobs: TraceJob[] = [];
+  readonly #marks: number[] = [];
   readonly #skipped: Record<string, number> = {};
   readonly #demands = new Map<string | number, Demand>();
   readonly #queues = new Map<string, string>();
   readonly #users = new Map<string, string>();
   #rows = 0;
-  #sorted = true;
+  #raisedLimits = 0;
+  #damagedName: string | undefined;
   #bytesLeft = heapBudget();
 
   constructor(private readonly name: string) {}
@@ -74,7 +81,8 @@ export class TraceBuilder {
       throw new LineError(line, "this job's times are centuries long. Are they in seconds?");
     }
     this.#rows += 1;
-    this.#sorted &&= submit >= (this.#jobs.at(-1)?.submit ?? submit);
+    if (limit !== undefined && limit < duration) this.#raisedLimits += 1;
+    this.#marks.push(row.mark ?? 0);
     this.#jobs.push({
       id: this.#keep(row.id ?? String(this.#rows), line),
       submit,
@@ -87,7 +95,7 @@ export class TraceBuilder {
     });
   }
 
-  finish(): Trace {
+  finish(columns: ColumnUse): Trace {
     if (this.#jobs.length === 0) {
       const left = this.#rows > 0 ? `: all rows were left out (${describeSkipped(this.#skipped)})` : "";
       throw new HeadwayError(
@@ -95,9 +103,37 @@ export class TraceBuilder {
         [`${this.name} has no jobs to replay${left}.`, ...this.notes].join(" "),
       );
     }
-    if (!this.#sorted) this.#jobs.sort((a, b) => a.submit - b.submit);
     const { name, notes, machine } = this;
-    return { name, jobs: this.#jobs, skipped: this.#skipped, notes, machine };
+    if (this.#raisedLimits > this.#jobs.length / 2) {
+      notes.push(
+        "Most limits are below their job's run time, and were raised to it. Check --unit limit=min.",
+      );
+    }
+    if (this.#damagedName) {
+      const advice = "names that differ only in such letters count as one. Save the file as UTF-8.";
+      notes.push(`${this.#damagedName} is not UTF-8, and ${advice}`);
+    }
+    const listed = this.mayRepeat ? this.#withoutRepeats() : this.#jobs;
+    const jobs = listed.sort((a, b) => a.submit - b.submit);
+    return { name, jobs, skipped: this.#skipped, columns, notes, machine };
+  }
+
+  /** Only jobs that arrive together can be the same, so only they are remembered. */
+  #withoutRepeats(): TraceJob[] {
+    const jobs = this.#jobs;
+    const submitOf = (index: number | undefined): number | undefined => jobs[index ?? -1]?.submit;
+    const order = [...jobs.keys()].sort((a, b) => (submitOf(a) as number) - (submitOf(b) as number));
+    const seen = new Set<string>();
+    const unique = order.filter((index, place) => {
+      const { id, submit, queue, user, duration } = jobs[index] as TraceJob;
+      const isFirst = submit !== submitOf(order[place - 1]);
+      if (isFirst && submit !== submitOf(order[place + 1])) return true;
+      if (isFirst) seen.clear();
+      const isNew = seen.size < seen.add([id, queue, user, duration, this.#marks[index]].join("\0")).size;
+      if (!isNew) this.skip(REPEATED);
+      return isNew;
+    });
+    return unique.map((index) => jobs[index] as TraceJob);
   }
 
   #queueOf(name: string, line: number): string {
@@ -134,6 +170,7 @@ export class TraceBuilder {
     let shared = names.get(name);
     if (shared === undefined) {
       const kept = this.#keep(name, line);
+      if (kept.includes("\ufffd")) this.#damagedName ??= `${quoted(kept)} in line ${line}`;
       shared = kept.normalize();
       names.set(kept, shared);
       this.#bytesLeft -= HEAP_BYTES.user;

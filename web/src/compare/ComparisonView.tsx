@@ -3,7 +3,7 @@ import { createElement, type ReactNode } from "react";
 import { describeAmount } from "../../../src/engine/units";
 import { drawCharts, type SvgNode, strategyColor } from "../../../src/replay/charts/index";
 import type { Comparison, StrategyResult } from "../../../src/replay/comparison";
-import { formatPercent, formatSlowdown, formatWait } from "../../../src/replay/wording";
+import { describeColumns, formatPercent, formatSlowdown, formatWait } from "../../../src/replay/wording";
 import { countOf, formatCount } from "../format";
 import { Badge } from "../ui/Badge";
 import { Callout } from "../ui/Callout";
@@ -88,7 +88,8 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
         </div>
       </Card>
       <ul className="muted small">
-        {skips.length > 0 && <li>Left out: {skips.join("; ")}.</li>}
+        <li>Columns: {describeColumns(comparison.columns)}</li>
+        {skips.length > 0 && <li>Skipped: {skips.join("; ")}.</li>}
         {comparison.notes.map((note) => (
           <li key={note}>{note}</li>
         ))}

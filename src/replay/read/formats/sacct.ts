@@ -1,16 +1,15 @@
 /** Slurm's accounting, as `sacct --parsable2` prints it. */
 
-import { countOf } from "../wording.js";
-import { barSplitter } from "./bars.js";
-import type { Separator } from "./cells.js";
-import { type Column, type Header, keyOf } from "./header.js";
-import { type JobOrCause, jobTable, timeBetween } from "./job-table.js";
-import type { Row } from "./row.js";
-import type { TableFormat } from "./table.js";
-import { type JobRow, NO_DURATION, type TraceBuilder } from "./trace-builder.js";
+import { countOf } from "../../wording.js";
+import { isCsvSeparator } from "../table/cells.js";
+import { type Column, type Header, keyOf } from "../table/header.js";
+import type { Row } from "../table/row.js";
+import type { TableFormat } from "../table/table.js";
+import type { JobRow, TraceBuilder } from "../trace-builder.js";
+import { type JobOrCause, jobTable } from "./job-table.js";
 
 export const SACCT_COMMAND =
-  "sacct --allusers --allocations --parsable2 --starttime now-30days " +
+  "sacct --allusers --allocations --duplicates --parsable2 --starttime now-30days " +
   "--format JobID,User,Partition,Submit,Start,Elapsed,Timelimit,State,AllocTRES";
 
 /** Open XDMoD collects these fields, and keeps no header. */
@@ -25,14 +24,15 @@ const SLURM_ONLY = "jobidraw alloctres reqtres alloccpus reqcpus nnodes reqmem e
 /** "123.batch" and "123_4.0" are steps of a job. "123_4" and "123+1" are jobs. */
 const STEP_ID = /^\d[\d_+]*\./;
 const STEP = "step";
-const UNFINISHED = /^(?:RUNNING|SUSPENDED|PENDING)/i;
+/** Fields that sacct leaves empty for a step. */
+const OF_JOBS_ONLY = ["user", "partition", "timelimit", "timelimitraw", "group", "qos"];
 const SIZE = /^(\d+(?:\.\d+)?)([KMGTP]?)([nc?]?)$/i;
 /** Before 21.08, Slurm could print its own "per CPU" flag, the top bit, as part of the megabytes. */
 const PER_CPU_FLAG_BYTES = 2 ** 31 * 2 ** 20;
 
-export function isSacct(header: Header, separator: Separator): boolean {
+export function isSacct(header: Header, separator: string): boolean {
   if (SLURM_ONLY.some((key) => header.has(key))) return true;
-  return header.has("jobid") && (separator === "|" || header.has("elapsed", "state"));
+  return header.has("jobid") && (!isCsvSeparator(separator) || header.has("elapsed", "state"));
 }
 
 export function looksLikeXdmodJob(cells: readonly string[]): boolean {
@@ -40,11 +40,7 @@ export function looksLikeXdmodJob(cells: readonly string[]): boolean {
   return cells.length >= XDMOD_TITLES.length && /^\d+:\d+$/.test(exitCode);
 }
 
-export function sacctJobs(
-  header: Header,
-  separator: Separator,
-  trace: TraceBuilder,
-): TableFormat<JobOrCause> {
+export function sacctJobs(header: Header, trace: TraceBuilder): TableFormat<JobOrCause> {
   const advice = `Export the jobs with: ${SACCT_COMMAND}`;
   const submit = header.find("submit", ["submit"]);
   const start = header.find("start", ["start"]);
@@ -52,6 +48,7 @@ export function sacctJobs(
   const elapsed = header.find("duration", ["elapsed", "elapsedraw"]);
   if (!submit) throw header.missing("Submit", advice);
   if (!elapsed && !(start && end)) throw header.missing("Elapsed", advice);
+  if (elapsed) header.leaveOut(end);
   const id = header.find("id", ["jobid", "jobidraw"]);
   const state = header.find("state", ["state"]);
   const queue = header.find("queue", ["partition"]);
@@ -62,38 +59,44 @@ export function sacctJobs(
   const limitScale = limit?.scale === undefined && keyOf(limit?.title ?? "") === "timelimitraw" ? 60 : 1;
   const readResources = resourceReader(header, advice);
 
+  const ofJobsOnly = header.titles.flatMap((title, index) =>
+    OF_JOBS_ONLY.includes(keyOf(title)) ? [index] : [],
+  );
+  const isStep = (row: Row): boolean =>
+    id
+      ? STEP_ID.test(row.text(id) ?? "")
+      : ofJobsOnly.length > 0 && ofJobsOnly.every((index) => !row.cells[index]);
+  if (!id && ofJobsOnly.length === 0) {
+    trace.notes.push("Without JobID or User, steps can't be told from jobs. Export with --allocations.");
+  }
+  trace.mayRepeat = true;
+
   let steps = 0;
-  const durationOf = (row: Row): number | undefined =>
-    elapsed ? row.duration(elapsed, { slurm: true }) : timeBetween(row, start, end);
-  const table = jobTable(trace, submit, (row, submittedAt) => {
-    const duration = durationOf(row);
-    if (!duration) return NO_DURATION;
-    if (UNFINISHED.test(row.text(state) ?? "")) return "still running";
-    const resources = readResources(row);
-    if (!(resources.cpus > 0)) return "without a CPU count";
-    return {
-      id: row.text(id),
-      submit: submittedAt,
-      duration,
-      limit: (row.duration(limit, { slurm: true }) ?? 0) * limitScale || undefined,
-      priority: row.integer(priority, 0),
-      queue: row.text(queue),
-      user: row.text(user),
-      ...resources,
-    };
-  });
-  return {
-    parse(row) {
-      if (STEP_ID.test(row.text(id) ?? "")) return STEP;
-      // With --column submit=eligible: a job that was never released has no such time, and never ran.
-      if (row.text(submit) === "Unknown" && !durationOf(row)) return NO_DURATION;
-      return table.parse(row);
+  const times = { submit, start, end: elapsed ? undefined : end, duration: elapsed, state };
+  const table = jobTable(
+    trace,
+    times,
+    (row) => {
+      const resources = readResources(row);
+      if (!(resources.cpus > 0)) return "without a CPU count";
+      return {
+        id: row.text(id),
+        mark: row.digest(start ? [start.index] : []),
+        limit: (row.duration(limit, { slurm: true }) ?? 0) * limitScale || undefined,
+        priority: row.integer(priority, 0),
+        queue: row.text(queue),
+        user: row.text(user),
+        ...resources,
+      };
     },
+    { slurm: true },
+  );
+  return {
+    parse: (row) => (isStep(row) ? STEP : table.parse(row)),
     accept(item, line) {
       if (item === STEP) steps += 1;
       else table.accept(item, line);
     },
-    split: separator === "|" ? barSplitter(header, submit) : undefined,
     finish() {
       table.finish();
       if (steps > 0) trace.notes.push(`Ignored ${countOf(steps, "row")} for steps of jobs.`);
@@ -105,12 +108,12 @@ type JobResources = Pick<JobRow, "cpus" | "memory" | "gpus" | "span">;
 
 /** Reads a job's totals from its TRES ("cpu=12,gres/gpu=2,mem=31000M,node=1"), else from older columns. */
 function resourceReader(header: Header, advice: string): (row: Row) => JobResources {
-  const allocated = header.find("tres", ["alloctres"]);
-  const requested = header.find("tres", ["reqtres"]);
+  const allocated = header.find("resources", ["alloctres"]);
+  const requested = header.find("resources", ["reqtres"]);
   const cpuCount = header.find("cpus", ["alloccpus", "ncpus", "reqcpus"]);
   const nodeCount = header.find("nodes", ["allocnodes", "nnodes"]);
   const gpuCount = header.find("gpus", []);
-  const gres = header.find("gres", ["allocgres", "reqgres"]);
+  const gres = header.find("resources", ["allocgres", "reqgres"]);
   const isGresPerNode = keyOf(gres?.title ?? "") === "reqgres";
   const requestedMemory = header.find("memory", ["reqmem"]);
   if (!allocated && !requested && !cpuCount) throw header.missing("AllocTRES or NCPUS", advice);

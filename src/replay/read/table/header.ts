@@ -1,11 +1,12 @@
 /** Finds a table's columns by their usual names, in any spelling, and the units that their names state. */
 
-import { HeadwayError } from "../../backend/errors.js";
-import { parseDuration } from "../../manifest/duration.js";
-import { didYouMean } from "../../manifest/likely-name.js";
-import { parseQuantity } from "../../manifest/quantity.js";
-import { LineError, quoted } from "./lines.js";
-import type { ReadOptions, TraceField } from "./options.js";
+import { HeadwayError } from "../../../backend/errors.js";
+import { parseDuration } from "../../../manifest/duration.js";
+import { didYouMean } from "../../../manifest/likely-name.js";
+import { parseQuantity } from "../../../manifest/quantity.js";
+import type { ColumnUse } from "../../trace.js";
+import type { ReadOptions, TraceField } from "../options.js";
+import { LineError, quoted } from "../text-file.js";
 
 export interface Column {
   readonly index: number;
@@ -45,7 +46,7 @@ function scaleOf(field: string, unit: string): number | undefined {
   return /^[a-z]+$/.test(unit) ? UNITS[field]?.[0](unit.replace(/^in/, "")) : undefined;
 }
 
-function wordsOf(title: string): string[] {
+export function wordsOf(title: string): string[] {
   return (
     title
       .normalize("NFKC")
@@ -59,21 +60,26 @@ export function keyOf(title: string): string {
   return wordsOf(title).join("");
 }
 
+/** Whether a column holds what its name says, going by its first rows. */
+export type Suits = (column: Column) => boolean;
+
 export class Header {
   readonly #keys: readonly string[];
-  readonly #used = new Set<number>();
+  readonly #used = new Map<number, string>();
 
   constructor(
     readonly titles: readonly string[],
     readonly line: number,
-    private readonly options: ReadOptions,
+    readonly options: ReadOptions,
   ) {
     this.#keys = titles.map(keyOf);
   }
 
-  /** The titles of the columns that nothing has asked for. */
-  get unused(): string[] {
-    return this.titles.filter((title, index) => title !== "" && !this.#used.has(index));
+  /** What has been asked for so far, and what has not. */
+  get use(): ColumnUse {
+    const used: Record<string, string[]> = {};
+    for (const [index, field] of this.#used) used[field] = [...(used[field] ?? []), this.titles[index] ?? ""];
+    return { used, leftOut: this.titles.filter((title, index) => title !== "" && !this.#used.has(index)) };
   }
 
   /** Whether there is a column for each of `keys`. */
@@ -81,18 +87,33 @@ export class Header {
     return keys.every((key) => this.#keys.includes(key));
   }
 
-  /** Whether `find` would find a column. */
-  knows(field: string, keys: readonly string[]): boolean {
-    const chosen = this.options.columns?.[field as TraceField];
-    return chosen ? this.has(keyOf(chosen)) : this.#match(field, keys) !== undefined;
+  /** Whether the user has named the column for `field`, or said that there is none. */
+  isChosen(field: string): boolean {
+    return this.options.columns?.[field as TraceField] !== undefined;
   }
 
-  /** The column that the user named for `field`, or else the first that has one of `keys`, with any unit. */
-  find(field: string, keys: readonly string[]): Column | undefined {
+  /** Whether there is a column with a name for `field`. */
+  knows(field: string, keys: readonly string[]): boolean {
     const chosen = this.options.columns?.[field as TraceField];
-    if (chosen !== undefined) return chosen === "" ? undefined : this.#findChosen(field, chosen);
-    const match = this.#match(field, keys);
-    return match && this.#column(field, match.index, match.scale);
+    return chosen ? this.has(keyOf(chosen)) : this.#matches(field, keys).length > 0;
+  }
+
+  /** The column that the user named for `field`, or else the first that has one of `keys` and suits. */
+  find(field: string, keys: readonly string[], suits: Suits = () => true): Column | undefined {
+    const chosen = this.options.columns?.[field as TraceField];
+    if (chosen === "") return undefined;
+    const column = chosen
+      ? this.#findChosen(field, chosen)
+      : this.#matches(field, keys)
+          .map(({ index, scale }) => this.#column(field, index, scale))
+          .find(suits);
+    if (column) this.#used.set(column.index, field);
+    return column;
+  }
+
+  /** For a column that was found, and turns out not to be needed. */
+  leaveOut(column: Column | undefined): void {
+    if (column) this.#used.delete(column.index);
   }
 
   /** An error for a column that must be there. `advice` is a sentence. */
@@ -101,15 +122,14 @@ export class Header {
     return new LineError(this.line, `there is no ${what} column among ${titles}. ${advice}`);
   }
 
-  #match(field: string, keys: readonly string[]): { index: number; scale?: number } | undefined {
-    for (const wanted of keys) {
-      if (this.has(wanted)) return { index: this.#keys.indexOf(wanted) };
-      for (const [index, key] of this.#keys.entries()) {
+  #matches(field: string, keys: readonly string[]): { index: number; scale?: number }[] {
+    return keys.flatMap((wanted) => {
+      if (this.has(wanted)) return [{ index: this.#keys.indexOf(wanted) }];
+      return this.#keys.flatMap((key, index) => {
         const scale = key.startsWith(wanted) ? scaleOf(field, key.slice(wanted.length)) : undefined;
-        if (scale !== undefined) return { index, scale };
-      }
-    }
-    return undefined;
+        return scale === undefined ? [] : [{ index, scale }];
+      });
+    });
   }
 
   #findChosen(field: string, title: string): Column {
@@ -125,7 +145,6 @@ export class Header {
     if (this.#keys.lastIndexOf(this.#keys[index] ?? "") !== index) {
       throw new LineError(this.line, `two columns are called ${quoted(title)}. Rename one.`);
     }
-    this.#used.add(index);
     const unit = this.options.units?.[field as TraceField];
     if (unit === undefined) return { index, title, field, scale: stated };
     const scale = scaleOf(field, unit.toLowerCase());

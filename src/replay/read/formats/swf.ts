@@ -1,10 +1,12 @@
 /** The Standard Workload Format of the Parallel Workloads Archive: 18 numbers a job, -1 for unknown. */
 
-import { HeadwayError } from "../../backend/errors.js";
-import { CPU } from "../../engine/units.js";
-import { LineError, type LineReader, quoted } from "./lines.js";
-import type { ReadOptions } from "./options.js";
-import type { TraceBuilder } from "./trace-builder.js";
+import { HeadwayError } from "../../../backend/errors.js";
+import { CPU } from "../../../engine/units.js";
+import type { Trace } from "../../trace.js";
+import { countOf } from "../../wording.js";
+import type { ReadOptions } from "../options.js";
+import { LineError, quoted, type TextFile } from "../text-file.js";
+import type { JobRow, TraceBuilder } from "../trace-builder.js";
 
 const FIELD_NAMES = [
   "job",
@@ -32,7 +34,20 @@ const RUN_TIME = 3;
 const ALLOCATED = 4;
 const REQUESTED = 7;
 const REQUESTED_TIME = 8;
+const STATUS = 10;
 const USER = 11;
+
+const USED = {
+  id: [JOB],
+  submit: [SUBMIT],
+  duration: [RUN_TIME],
+  cpus: [ALLOCATED, REQUESTED],
+  limit: [REQUESTED_TIME],
+  state: [STATUS],
+  user: [USER],
+};
+/** A job that was swapped out has a line for each time that it ran. */
+const PART_STATUSES = [2, 3, 4];
 
 const QUEUE_FIELDS = ["user", "group", "queue", "partition"];
 
@@ -40,6 +55,8 @@ const SPACE = 0x20;
 const NO_BREAK_SPACE = 0xa0;
 const ZERO = 0x30;
 
+/** pandas begins a header with a separator, which is no comment. */
+export const SWF_COMMENT = /^\s*;(?:\s|[^;]*$)/;
 const MAX_PROCS = /^;\s*MaxProcs\s*:\s*(\d+)/i;
 const JOB_LINE = /^\s*(?:-?[\d.,]+\s+){9}/;
 
@@ -47,9 +64,26 @@ export function looksLikeSwfJob(text: string): boolean {
   return JOB_LINE.test(text);
 }
 
-export class SwfReader implements LineReader {
+/** `from` is the line of the first job. Above it, only comments are read. */
+export async function readSwf(
+  file: TextFile,
+  from: number,
+  trace: TraceBuilder,
+  options: ReadOptions,
+): Promise<Trace> {
+  const reader = new SwfReader(trace, options);
+  for await (const lines of file.lines()) {
+    for (const { text, line } of lines) if (line >= from || SWF_COMMENT.test(text)) reader.read(text, line);
+  }
+  return reader.finish();
+}
+
+class SwfReader {
   readonly #fields = new Fields();
   readonly #queueField: number | undefined;
+  /** By job, the sum of its parts so far, and the line of the first. */
+  readonly #parts = new Map<string | undefined, readonly [JobRow, line: number]>();
+  #partCount = 0;
 
   constructor(
     private readonly trace: TraceBuilder,
@@ -74,7 +108,23 @@ export class SwfReader implements LineReader {
     else this.#readJob(text, line);
   }
 
-  finish(): void {}
+  finish(): Trace {
+    const { trace } = this;
+    if (this.#partCount > 0) {
+      // A job's own line sums up its parts. Where it has none, they are added up here.
+      for (const { id } of trace.jobs) this.#parts.delete(id);
+      for (const [job, line] of this.#parts.values()) this.#add(job, line);
+      trace.notes.push(`Took ${countOf(this.#partCount, "row")} with status 2 to 4 as parts of jobs.`);
+    }
+    const fields = { ...USED, ...(this.#queueField !== undefined && { queue: [this.#queueField] }) };
+    const used = Object.entries(fields).map(([field, places]) => [
+      field,
+      places.map((at) => FIELD_NAMES[at]),
+    ]);
+    const leftOut = FIELD_NAMES.filter((_, place) => !Object.values(fields).flat().includes(place));
+    trace.mayRepeat = true;
+    return trace.finish({ used: Object.fromEntries(used), leftOut });
+  }
 
   #readComment(text: string): void {
     const cpus = Number(MAX_PROCS.exec(text)?.[1]);
@@ -84,28 +134,32 @@ export class SwfReader implements LineReader {
   #readJob(text: string, line: number): void {
     const fields = this.#fields;
     fields.split(text, line);
-    const submit = fields.number(SUBMIT);
-    const duration = fields.number(RUN_TIME);
     const allocated = fields.number(ALLOCATED);
-    const cpus = allocated > 0 ? allocated : fields.number(REQUESTED);
     const limit = fields.number(REQUESTED_TIME);
-    if (duration > 0 && (cpus <= 0 || submit < 0)) {
-      this.trace.skip(cpus <= 0 ? "without a CPU count" : "without a submit time");
-      return;
-    }
-    this.trace.add(
-      {
-        id: fields.text(JOB),
-        submit,
-        duration,
-        limit: limit > 0 ? limit : undefined,
-        cpus,
-        span: "as-needed",
-        queue: this.#queueOf(fields),
-        user: fields.text(USER),
-      },
-      line,
-    );
+    const job: JobRow = {
+      id: fields.text(JOB),
+      submit: fields.number(SUBMIT),
+      duration: fields.number(RUN_TIME),
+      limit: limit > 0 ? limit : undefined,
+      cpus: allocated > 0 ? allocated : fields.number(REQUESTED),
+      span: "as-needed",
+      queue: this.#queueOf(fields),
+      user: fields.text(USER),
+    };
+    if (PART_STATUSES.includes(fields.number(STATUS))) this.#addPart(job, line);
+    else this.#add(job, line);
+  }
+
+  #add(job: JobRow, line: number): void {
+    if (job.duration > 0 && job.cpus <= 0) this.trace.skip("without a CPU count");
+    else if (job.duration > 0 && job.submit < 0) this.trace.skip("without a submit time");
+    else this.trace.add(job, line);
+  }
+
+  #addPart(part: JobRow, line: number): void {
+    const [sum, firstLine] = this.#parts.get(part.id) ?? [{ ...part, duration: 0 }, line];
+    this.#parts.set(part.id, [{ ...sum, duration: sum.duration + Math.max(0, part.duration) }, firstLine]);
+    this.#partCount += 1;
   }
 
   #queueOf(fields: Fields): string | undefined {

@@ -1,9 +1,10 @@
-/** A file's bytes -> its lines, a few at a time, so that a trace is never in memory as text. */
+/** A file's bytes -> its text, a little at a time, so that a trace is never in memory as text. */
 
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { decodeStream } from "../../manifest/text.js";
+import { NOT_TEXT } from "../../manifest/read-file.js";
 
 const MIB = 2 ** 20;
 const PIECE_BYTES = 64 * 1024;
@@ -13,6 +14,10 @@ const MAX_UNPACKED_BYTES = 8192 * MIB;
 /** Real traces shrink 5 to 30 times. Small files are let through whatever their ratio. */
 const MAX_PACKING_RATIO = 200;
 const RATIO_CHECKED_FROM_BYTES = 32 * MIB;
+
+const MAX_FIRST_LINES = 10_000;
+/** A carriage return at the very end may have its line feed in the next piece. */
+const LINE_END = /\r\n|\n|\r(?!$)/;
 
 const GZIP = "1f8b";
 /** Files that are not text, by their first bytes. */
@@ -27,13 +32,7 @@ const OTHER_FORMATS = [
 
 export type Chunks = Iterable<Uint8Array | string> | AsyncIterable<Uint8Array | string>;
 
-/** Takes a file's lines in order. They are numbered from 1. */
-export interface LineReader {
-  read(text: string, line: number): void;
-  finish(): void;
-}
-
-/** A fault in one line of a file. `readLines` adds the file's name. */
+/** A fault in one line of a file. `withText` adds the file's name. */
 export class LineError extends Error {
   constructor(
     readonly line: number,
@@ -48,30 +47,85 @@ export function quoted(text: string): string {
   return `'${text.length > 60 ? `${text.slice(0, 60)}...` : text}'`;
 }
 
-export async function readLines(chunks: Chunks, name: string, reader: LineReader): Promise<void> {
-  let line = 0;
-  let unfinished = "";
-  function checkLength(text: string): void {
-    if (text.length <= MAX_LINE_LENGTH) return;
-    throw new LineError(line + 1, `this line is longer than the limit of ${MAX_LINE_LENGTH / MIB} MiB.`);
-  }
+export interface Line {
+  readonly text: string;
+  /** From 1. */
+  readonly line: number;
+}
 
+/** Opens a file for `read`, and closes it afterwards. */
+export async function withText<T>(
+  chunks: Chunks,
+  name: string,
+  read: (file: TextFile) => Promise<T>,
+): Promise<T> {
+  const pieces = decode(unpack(chunks, name));
   try {
-    for await (const piece of decodeStream(unpack(chunks, name))) {
-      const texts = (unfinished + piece).split("\n");
-      unfinished = texts.pop() ?? "";
-      for (const text of texts) {
-        checkLength(text);
-        reader.read(text, ++line);
-      }
-      checkLength(unfinished);
+    let start = "";
+    for (let done = false; !done && start.length <= MAX_LINE_LENGTH; ) {
+      const next = await pieces.next();
+      start += next.value ?? "";
+      done = next.done ?? false;
     }
-    if (unfinished !== "") reader.read(unfinished, line + 1);
-    reader.finish();
+    if (start.includes("\0")) throw new HeadwayError("invalid", `Cannot read ${name}: ${NOT_TEXT}.`);
+    return await read(new TextFile(start, pieces));
   } catch (error) {
     if (!(error instanceof LineError)) throw error;
     throw new HeadwayError("invalid", `${name}:${error.line}: ${error.message}`, { cause: error });
+  } finally {
+    await pieces.return(undefined);
   }
+}
+
+/** Its start can be looked at freely. The whole can be read once, as pieces or as lines. */
+export class TextFile {
+  constructor(
+    readonly start: string,
+    private readonly rest: AsyncIterable<string>,
+  ) {}
+
+  /** The lines that lie whole in `start`, up to `MAX_FIRST_LINES`. */
+  firstLines(): Line[] {
+    const texts = this.start.split(LINE_END, MAX_FIRST_LINES);
+    checkLength(texts[0] ?? "", 1);
+    if (this.start.length > MAX_LINE_LENGTH) texts.pop();
+    return texts.map((text, index) => ({ text, line: index + 1 }));
+  }
+
+  async *pieces(): AsyncGenerator<string> {
+    yield this.start;
+    yield* this.rest;
+  }
+
+  /** From line `first` on, a few at a time. */
+  async *lines(first = 1): AsyncGenerator<Line[]> {
+    let line = 0;
+    let unfinished = "";
+    const numbered = (texts: readonly string[]): Line[] =>
+      texts.map((text) => ({ text: checkLength(text, ++line), line })).filter((each) => each.line >= first);
+
+    for await (const piece of this.pieces()) {
+      const texts = (unfinished + piece).split(LINE_END);
+      unfinished = texts.pop() ?? "";
+      yield numbered(texts);
+      checkLength(unfinished, line + 1);
+    }
+    if (unfinished !== "") yield numbered([unfinished.replace(/\r$/, "")]);
+  }
+}
+
+function checkLength(text: string, line: number): string {
+  if (text.length <= MAX_LINE_LENGTH) return text;
+  throw new LineError(line, `this line is longer than the limit of ${MAX_LINE_LENGTH / MIB} MiB.`);
+}
+
+async function* decode(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<string, undefined> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const piece of pieces) {
+    decoder ??= new TextDecoder(getBOMEncoding(piece) ?? "utf-8");
+    yield decoder.decode(piece, { stream: true });
+  }
+  yield decoder?.decode() ?? "";
 }
 
 async function* unpack(chunks: Chunks, name: string): AsyncGenerator<Uint8Array> {

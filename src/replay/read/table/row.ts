@@ -1,10 +1,11 @@
 /** One row of a table. Reading a cell gives a value, undefined if it is empty, or an error with its place. */
 
-import { type DurationOptions, parseDuration } from "../../manifest/duration.js";
-import { parseQuantity } from "../../manifest/quantity.js";
-import { unguard } from "../csv.js";
+import { crc32 } from "node:zlib";
+import { type DurationOptions, parseDuration } from "../../../manifest/duration.js";
+import { parseQuantity } from "../../../manifest/quantity.js";
+import { unguard } from "../../csv.js";
+import { LineError, quoted } from "../text-file.js";
 import type { Column } from "./header.js";
-import { LineError, quoted } from "./lines.js";
 import { type Notation, NotationError } from "./notation.js";
 
 /** How exports say that a time is not known, or that there is no limit. */
@@ -30,6 +31,11 @@ export class Row {
   text(column: Column | undefined): string | undefined {
     const text = column && this.cells[column.index];
     return text ? unguard(text) : undefined;
+  }
+
+  /** The same for rows that agree in these columns. */
+  digest(indexes: readonly number[]): number {
+    return crc32(indexes.map((index) => this.cells[index]).join("\0"));
   }
 
   /** CPUs, GPUs or bytes: a number, or a Kubernetes quantity. */

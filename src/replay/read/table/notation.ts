@@ -3,8 +3,8 @@
  * value in the file usually shows which. Until one does, they are read provisionally and `doubt` is set.
  */
 
+import type { ReadOptions } from "../options.js";
 import { parseDate } from "./dates.js";
-import type { ReadOptions } from "./options.js";
 
 type Mark = NonNullable<ReadOptions["decimal"]>;
 type DateOrder = NonNullable<ReadOptions["dateOrder"]>;
