@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import { GPU } from "../dist/engine/index.js";
 import { compare, readTraceFile } from "../dist/replay/index.js";
-import { describeReplay, overallTable, queueTable } from "../dist/replay/tables.js";
+import { describeReplay, overallTable, queueTable } from "../dist/replay/results/tables.js";
 import { printFigure, printHeading } from "./support.js";
 
 const PHILLY = { file: "traces/philly.csv.gz", capacity: { [GPU]: 800 } };
@@ -64,7 +64,7 @@ async function measureFairness() {
   const lending = compare(trace, { capacity: PHILLY.capacity, strategies: STRATEGIES });
   printTable("Philly in its 15 queues, of equal weight", overallTable(lending));
   const adaptive = lending.results.filter((result) => result.strategy === "adaptive");
-  printTable("The same by queue, under adaptive", queueTable({ results: adaptive }));
+  printTable("The same by queue, under adaptive", queueTable({ ...lending, results: adaptive }));
 
   const queues = adaptive[0].byQueue.map(({ queue }) => ({ name: queue, preemption: "reclaim" }));
   const reclaiming = compare(trace, { capacity: PHILLY.capacity, strategies: STRATEGIES, queues });

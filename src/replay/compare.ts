@@ -1,10 +1,11 @@
 import { DEFAULT_STRATEGY, type EngineOptions, type StrategyName } from "../engine/index.js";
 import type { ClusterOptions } from "./cluster.js";
-import type { Comparison, ScheduledJob, StrategyLabel } from "./comparison.js";
-import { scheduleMeasurer } from "./metrics.js";
-import { recommend } from "./recommend.js";
-import { endOf, replay } from "./replay.js";
+import type { Comparison, ScheduledJob, Setup, StrategyLabel } from "./comparison.js";
+import { endOf, replay, type Schedule } from "./replay.js";
+import { scheduleMeasurer } from "./results/metrics.js";
+import { recommend } from "./results/recommend.js";
 import type { Trace } from "./trace.js";
+import { scheduleKeys, type Variant } from "./variants.js";
 import { prepareWorkload, type Workload } from "./workload.js";
 
 export interface CompareOptions extends ClusterOptions, EngineOptions {
@@ -12,41 +13,73 @@ export interface CompareOptions extends ClusterOptions, EngineOptions {
   readonly strategies?: readonly StrategyName[] | undefined;
   /** Called now and then with the part of the work that is done, from 0 to 1. */
   readonly onProgress?: ((fraction: number) => void) | undefined;
-  /** Called after each replay, with its jobs in order of submission. */
+  /** Called for each result, with its jobs in order of submission. */
   readonly onSchedule?: ((jobs: Iterable<ScheduledJob>, strategy: StrategyLabel) => void) | undefined;
+}
+
+/** A comparison, but for the replays. */
+export interface Plan {
+  readonly workload: Workload;
+  /** One of each kind that could give another schedule. */
+  readonly variants: readonly Variant[];
+  /** Takes a schedule for each of `variants`. */
+  finish(schedules: readonly Schedule[]): Comparison;
 }
 
 /** Replays `trace` under each strategy, with the engine that runs in production. */
 export function compare(trace: Trace, options: CompareOptions = {}): Comparison {
+  return replayInTurn(planComparison(trace, options), options);
+}
+
+export function replayInTurn({ workload, variants, finish }: Plan, options: CompareOptions): Comparison {
+  const schedules = variants.map((variant, done) =>
+    replay(workload, variant, {
+      legacyBlocking: options.legacyBlocking,
+      onProgress: (fraction) => options.onProgress?.((done + fraction) / variants.length),
+    }),
+  );
+  return finish(schedules);
+}
+
+export function planComparison(trace: Trace, options: CompareOptions): Plan {
   const workload = prepareWorkload(trace, options);
-  const strategies = options.strategies?.length ? options.strategies : [undefined];
+  const wanted: Variant[] = options.strategies?.length
+    ? options.strategies.map((strategy) => ({ strategy }))
+    : [{}];
+  const keys = wanted.map(scheduleKeys(workload, options.legacyBlocking ?? false));
+  const distinct = [...new Set(keys)];
 
-  const replays = strategies.map((strategy, done) => {
-    const onProgress = (fraction: number): void =>
-      options.onProgress?.((done + fraction) / strategies.length);
-    const schedule = replay(workload, { strategy, legacyBlocking: options.legacyBlocking, onProgress });
-    const label = strategy ?? ownStrategy(workload);
-    onProgress(1);
-    options.onSchedule?.(scheduledJobs(workload, schedule.starts), label);
-    return { label, schedule };
-  });
+  function finish(schedules: readonly Schedule[]): Comparison {
+    options.onProgress?.(1);
+    const figures = schedules.map(
+      scheduleMeasurer(workload, Math.max(...schedules.map(({ lastEnd }) => lastEnd))),
+    );
+    const results = wanted.map((variant, index) => {
+      const place = distinct.indexOf(keys[index] as string);
+      const setup = setupOf(workload, variant);
+      options.onSchedule?.(scheduledJobs(workload, schedules[place] as Schedule), setup.strategy);
+      return { ...setup, ...(figures[place] as (typeof figures)[number]) };
+    });
+    const recommendation = recommend(results);
+    return {
+      trace: workload.name,
+      jobs: workload.jobs.length,
+      skipped: Object.values(workload.skipped).reduce((sum, count) => sum + count, 0),
+      skippedByCause: workload.skipped,
+      columns: trace.columns,
+      notes: workload.notes,
+      nodes: workload.cluster.nodes.length,
+      capacity: workload.cluster.capacity,
+      resource: workload.resource,
+      results,
+      ...(recommendation && { recommendation }),
+    };
+  }
+  return { workload, variants: distinct.map((key) => wanted[keys.indexOf(key)] as Variant), finish };
+}
 
-  const measure = scheduleMeasurer(workload, Math.max(...replays.map(({ schedule }) => schedule.lastEnd)));
-  const results = replays.map(({ label, schedule }) => measure(label, schedule));
-  const recommendation = recommend(results);
-  return {
-    trace: workload.name,
-    jobs: workload.jobs.length,
-    skipped: Object.values(workload.skipped).reduce((sum, count) => sum + count, 0),
-    skippedByCause: workload.skipped,
-    columns: trace.columns,
-    notes: workload.notes,
-    nodes: workload.cluster.nodes.length,
-    capacity: workload.cluster.capacity,
-    resource: workload.resource,
-    results,
-    ...(recommendation && { recommendation }),
-  };
+function setupOf(workload: Workload, variant: Variant): Setup {
+  return { ...variant, strategy: variant.strategy ?? ownStrategy(workload) };
 }
 
 function ownStrategy({ queues, usedQueues }: Workload): StrategyLabel {
@@ -58,7 +91,7 @@ function ownStrategy({ queues, usedQueues }: Workload): StrategyLabel {
   return only && strategies.size === 1 ? only : "per-queue";
 }
 
-function* scheduledJobs({ jobs }: Workload, starts: Float64Array): Iterable<ScheduledJob> {
+function* scheduledJobs({ jobs }: Workload, { starts }: Schedule): Iterable<ScheduledJob> {
   for (const [index, job] of jobs.entries()) {
     const start = starts[index] as number;
     yield { job: job.id, queue: job.queue, submit: job.submit, start, end: endOf(job, start) };

@@ -7,6 +7,11 @@ import type { ColumnUse } from "./trace.js";
 /** `per-queue` stands for a replay in which the queues kept strategies of their own that differ. */
 export type StrategyLabel = StrategyName | "per-queue";
 
+/** What tells one replay of a trace from another. */
+export interface Setup {
+  readonly strategy: StrategyLabel;
+}
+
 export interface WaitFigures {
   /** How many jobs the figures cover. */
   readonly jobs: number;
@@ -33,6 +38,10 @@ export interface QueueFigures extends GroupFigures {
   readonly shareReceived: number;
 }
 
+export interface UserFigures extends GroupFigures {
+  readonly user: string;
+}
+
 /** Means over equal steps of time, from `start` on the trace's clock. */
 export interface Timeline {
   readonly start: number;
@@ -41,10 +50,13 @@ export interface Timeline {
   readonly use: readonly number[];
   /** Jobs waiting. */
   readonly backlog: readonly number[];
+  /** The most that waited at once within each step. */
+  readonly peakBacklog: readonly number[];
 }
 
-export interface StrategyResult extends WaitFigures {
-  readonly strategy: StrategyLabel;
+export interface StrategyResult extends Setup, WaitFigures {
+  /** What the recommendation goes by: mean and worst wait in one figure, with all sizes and users counting alike. */
+  readonly weighedWait: number;
   /** Finished work on the main resource, over its capacity from the first submission to the last end. */
   readonly utilization: number;
   readonly preemptions: number;
@@ -54,13 +66,18 @@ export interface StrategyResult extends WaitFigures {
   readonly fairness: number;
   readonly bySize: readonly SizeFigures[];
   readonly byQueue: readonly QueueFigures[];
+  /** Those who used most come first. Jobs without a user are not among them. */
+  readonly byUser: readonly UserFigures[];
+  /** The jobs of the half of the users that used least. Only where there are several users. */
+  readonly lighterUsers?: GroupFigures & { readonly users: number };
   readonly timeline: Timeline;
 }
 
-export interface Recommendation {
-  readonly strategy: StrategyLabel;
+export interface Recommendation extends Setup {
   /** Why, and what it gives up. */
   readonly tradeOff: string;
+  /** How the choice was made. */
+  readonly weighed: string;
 }
 
 export interface Comparison {

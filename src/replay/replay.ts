@@ -2,10 +2,11 @@
 
 import TinyQueue from "tinyqueue";
 import { HeadwayError } from "../backend/errors.js";
-import type { EngineOptions, StrategyName } from "../engine/index.js";
+import type { EngineOptions } from "../engine/index.js";
 import { HEAP_BYTES, heapLeftBeside, MORE_HEAP_ADVICE } from "./heap.js";
-import { ShareMeter } from "./shares.js";
+import { ShareMeter } from "./results/shares.js";
 import type { TraceJob } from "./trace.js";
+import type { Variant } from "./variants.js";
 import { createEngine, specOf, type Workload } from "./workload.js";
 
 /** A job's time on the nodes. `job` is its index in the workload. */
@@ -26,8 +27,6 @@ export interface Schedule {
 }
 
 export interface ReplayOptions extends EngineOptions {
-  /** For all queues. Default: each queue's own. */
-  readonly strategy?: StrategyName | undefined;
   /** Called now and then with the part of the jobs that have ended. */
   readonly onProgress?: ((fraction: number) => void) | undefined;
 }
@@ -42,10 +41,11 @@ export function endOf(job: TraceJob, start: number): number {
 
 export function replay(
   workload: Workload,
-  { strategy, legacyBlocking, onProgress }: ReplayOptions,
+  variant: Variant,
+  { legacyBlocking, onProgress }: ReplayOptions,
 ): Schedule {
   const { jobs, cluster } = workload;
-  const engine = createEngine(workload, strategy, { legacyBlocking });
+  const engine = createEngine(workload, variant, { legacyBlocking });
   const meter = new ShareMeter(workload, engine);
   const starts = new Float64Array(jobs.length).fill(Number.NaN);
   const runs = new TinyQueue<Run>([], (a, b) => a.end - b.end || a.job - b.job);

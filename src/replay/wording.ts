@@ -1,6 +1,7 @@
 /** How the terminal, the report and the console write a comparison's figures. No Node imports. */
 
 import { CPU, GPU, MEMORY } from "../engine/units.js";
+import type { Comparison, Setup } from "./comparison.js";
 import type { ColumnUse } from "./trace.js";
 
 const TIME_UNITS = [
@@ -45,6 +46,19 @@ export function describeSkipped(skipped: Readonly<Record<string, number>>): stri
   return Object.entries(skipped)
     .map(([cause, count]) => `${formatCount(count)} ${cause}`)
     .join(", ");
+}
+
+export function setupOf({ strategy }: Setup): Setup {
+  return { strategy };
+}
+
+/** What a replay is called in tables and charts. */
+export function nameOf({ strategy }: Setup): string {
+  return strategy;
+}
+
+export function isRecommended({ recommendation }: Comparison, result: Setup): boolean {
+  return recommendation !== undefined && nameOf(recommendation) === nameOf(result);
 }
 
 /** "id, submit from 'Submit Time', gpus from 'gpu_num'. Left out: 'state'." */

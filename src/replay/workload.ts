@@ -11,10 +11,10 @@ import {
   MEMORY,
   type QueueSpec,
   type QueueStatus,
-  type StrategyName,
 } from "../engine/index.js";
 import { buildCluster, type Cluster, type ClusterOptions } from "./cluster.js";
 import { type Demand, type Trace, type TraceJob, totalOf } from "./trace.js";
+import type { Variant } from "./variants.js";
 import { describeSkipped } from "./wording.js";
 
 export interface Workload {
@@ -77,13 +77,13 @@ export function prepareWorkload(given: Trace, options: ClusterOptions): Workload
 
 export function createEngine(
   { cluster, queues }: Pick<Workload, "cluster" | "queues">,
-  strategy?: StrategyName,
+  variant: Variant = {},
   options: EngineOptions = {},
 ): Engine {
   const engine = new Engine(options);
   for (const node of cluster.nodes) engine.setNode(node);
   for (const [name, nodes] of cluster.pools) engine.setPool(name, nodes);
-  for (const queue of queues) engine.setQueue(strategy ? { ...queue, strategy } : queue);
+  for (const queue of queues) engine.setQueue({ ...queue, ...variant });
   return engine;
 }
 

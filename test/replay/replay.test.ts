@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { STRATEGY_NAMES } from "../../src/engine/index.js";
+import { planComparison } from "../../src/replay/compare.js";
 import { compare } from "../../src/replay/index.js";
 import { GPU, read, run } from "./support.js";
 
@@ -227,19 +228,50 @@ describe("figures", () => {
   test("the timeline has the use and the backlog of each step", async () => {
     const { result } = await run("submit,duration,gpus\n0,60,4\n0,60,1", FIFO, gpus(4));
     const halves = (first: number, second: number) => [...Array(60).fill(first), ...Array(60).fill(second)];
-    expect(result?.timeline).toEqual({ start: 0, step: 1, use: halves(1, 0.25), backlog: halves(1, 0) });
+    expect(result?.timeline).toEqual({
+      start: 0,
+      step: 1,
+      use: halves(1, 0.25),
+      backlog: halves(1, 0),
+      peakBacklog: halves(1, 0),
+    });
   });
 
-  test("the recommendation names what it gives up", async () => {
-    const { recommendation } = compare(await read(THREE_JOBS), { ...gpus(4), strategies: [TRAVERSE, FIFO] });
-    expect(recommendation?.strategy).toBe(FIFO);
+  test("the peak is the most that waited at once, however briefly", async () => {
+    const { result } = await run(`submit,duration\n${"0,1\n".repeat(50)}100000,1`, FIFO, {
+      capacity: { cpu: 1 },
+    });
+    expect(result?.timeline.peakBacklog).toEqual([49, ...Array(119).fill(0)]);
+    expect(result?.timeline.backlog[0]).toBeLessThan(2);
+  });
 
-    const many = await read(`${THREE_JOBS}\nsmall2,20,200,1,200`.replace("big,10,50", "big,10,5"));
-    expect(compare(many, { ...gpus(4), strategies: [TRAVERSE, FIFO] }).recommendation).toEqual({
-      strategy: FIFO,
-      tradeOff:
-        "Jobs wait 65 s on average and 90 s at worst; priority-based-traverse cuts the average to 53 s, " +
-        "but makes one job wait 3.5 min.",
+  test("by user, those who used most first, and for the lighter half together", async () => {
+    const trace = "submit,duration,user\n0,5,cy\n0,100,ana\n0,1,di\n0,50,bo\n0,1,";
+    const { result } = await run(trace, FIFO, { capacity: { cpu: 1 } });
+    expect(result?.byUser.map(({ user, meanWait }) => [user, meanWait])).toEqual([
+      ["ana", 5],
+      ["bo", 106],
+      ["cy", 0],
+      ["di", 105],
+    ]);
+    expect(result?.lighterUsers).toMatchObject({ users: 2, jobs: 2, meanWait: 52.5 });
+  });
+
+  test("one user's flood does not decide the recommendation, which says who gains and what it weighed", async () => {
+    // A trickle of small jobs keeps the big one out. Next day the flood sets the mean and the worst wait.
+    const trickle = Array.from({ length: 20 }, (_, index) => `${index * 1800},3600,1,3600,bo`);
+    const flood = Array(500).fill("86400,3600,1,3600,ana");
+    const trace = await read(
+      ["submit,duration,gpus,limit,user", "10,7200,8,7200,cy", ...trickle, ...flood].join("\n"),
+    );
+    const { results, recommendation } = compare(trace, { ...gpus(8), strategies: [TRAVERSE, "backfill"] });
+    expect(results[0]?.maxWait).toBe(results[1]?.maxWait);
+    expect(recommendation).toEqual({
+      strategy: "backfill",
+      tradeOff: expect.stringContaining(
+        "Jobs of 8 GPUs gain most: their worst wait is 59.8 min instead of 10.5 h.",
+      ),
+      weighed: expect.stringContaining("each of 2 job sizes alike and each of 3 users alike"),
     });
   });
 
@@ -250,4 +282,47 @@ describe("figures", () => {
       tradeOff: expect.stringContaining("No job waits"),
     });
   });
+});
+
+test("strategies that are replayed only once have the results that each has by itself", async () => {
+  const job = fc.tuple(
+    fc.nat(2000),
+    fc.integer({ min: 1, max: 2000 }),
+    fc.integer({ min: 1, max: 8 }),
+    fc.nat(1),
+    fc.nat(1),
+  );
+  const priorities = fc.constantFrom([1, 1], [8, 8], [1, 8], [3, 4]);
+  const cases = [
+    fc.array(job, { minLength: 5, maxLength: 25 }),
+    priorities,
+    fc.boolean(),
+    fc.boolean(),
+  ] as const;
+  const property = fc.asyncProperty(...cases, async (rows, levels, byQueue, legacyBlocking) => {
+    const lines = rows.map(([submit, duration, size, queue, level]) =>
+      [submit, duration, size, `q${queue}`, levels[byQueue ? queue : level]].join(),
+    );
+    const trace = await read(`submit,duration,gpus,queue,priority\n${lines.join("\n")}`);
+    const startsUnder = (strategies) => {
+      const starts = [];
+      const onSchedule = (jobs) => starts.push([...jobs]);
+      compare(trace, {
+        ...gpus(8),
+        queues: [{ name: "q0", preemption: "all" }],
+        legacyBlocking,
+        strategies,
+        onSchedule,
+      });
+      return starts;
+    };
+    expect(startsUnder(STRATEGY_NAMES)).toEqual(STRATEGY_NAMES.flatMap((name) => startsUnder([name])));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("without priorities, eight strategies take five replays", async () => {
+  expect(
+    planComparison(await read(THREE_JOBS), { ...gpus(4), strategies: STRATEGY_NAMES }).variants,
+  ).toHaveLength(5);
 });

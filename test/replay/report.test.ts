@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { STRATEGY_NAMES } from "../../src/engine/index.js";
 import { drawCharts, toMarkup } from "../../src/replay/charts/index.js";
 import { compare, readTraceFile } from "../../src/replay/index.js";
-import { renderReport } from "../../src/replay/report.js";
+import { renderReport } from "../../src/replay/results/report.js";
 import { GPU, read } from "./support.js";
 
 const everything = { capacity: { [GPU]: 64 }, strategies: STRATEGY_NAMES };
@@ -13,7 +13,8 @@ test.each([
   ["jobs that need no GPU", () => read("submit,duration\n0,5\n1,5")],
 ])("every chart of %s names every strategy, and has only real coordinates", async (_, load) => {
   for (const chart of drawCharts(compare(await load(), everything))) {
-    const markup = toMarkup(chart.svg);
+    const markup = toMarkup(chart.wide);
+    expect(toMarkup(chart.narrow)).not.toMatch(/NaN|Infinity|undefined/);
     for (const strategy of STRATEGY_NAMES)
       expect(markup).toMatch(new RegExp(`>${strategy}( \\(\\w+\\))?</text>`));
     expect(markup).not.toMatch(/NaN|Infinity|undefined|style/);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, test } from "vitest";
+import { compare, readTraceFile } from "../../src/replay/index.js";
 
 const MAIN = resolve("dist/cli/main.js");
 const EXAMPLE = resolve("examples/synthetic-gpu-jobs.csv");
@@ -70,10 +71,24 @@ test.each([
 
 test("the example compares all strategies, recommends one and writes a report", () => {
   const { stdout, stderr } = simulate(`${EXAMPLE} --gpus 64 --strategy all --report report.html`);
-  expect(stdout).toMatch(/STRATEGY +MEAN WAIT +P99 WAIT +MAX WAIT +SLOWDOWN +UTILIZATION\n/);
-  expect(stdout).toMatch(/JOB SIZE[\s\S]*Recommended: \w+/);
+  expect(stdout).toMatch(/STRATEGY +MEAN WAIT +P99 WAIT +MAX WAIT +SLOWDOWN +UTILIZATION +WEIGHED WAIT\n/);
+  expect(stdout).toMatch(/^USER [\s\S]*JOB SIZE[\s\S]*Recommended: \w+/);
   expect(stderr).toBe("Wrote the report to report.html.\n");
   expect(readFileSync(join(folder, "report.html"), "utf8")).toContain("Mean against worst wait");
+});
+
+test("a trace that is big enough for threads gives the results that one thread does", async () => {
+  const rows = Array.from(
+    { length: 10_000 },
+    (_, id) => `${id * 40},${1 + ((id * 37) % 90)},${1 + (id % 4)},90`,
+  );
+  save("long.csv", `submit,duration,gpus,limit\n${rows.join("\n")}`);
+  const strategies = ["priority-based-fifo", "priority-based-traverse", "backfill"];
+  const inTurn = compare(await readTraceFile(join(folder, "long.csv")), {
+    capacity: { "nvidia.com/gpu": 4 },
+    strategies,
+  });
+  expect(JSON.parse(simulate(`long.csv --gpus 4 --strategy ${strategies} -o json`).stdout)).toEqual(inTurn);
 });
 
 test("the example is what its generator makes", () => {

@@ -15,8 +15,9 @@ import {
   sizeTable,
   type TextRow,
   type TextTable,
-} from "../../replay/tables.js";
-import { describeColumns } from "../../replay/wording.js";
+  userTable,
+} from "../../replay/results/tables.js";
+import { describeColumns, nameOf } from "../../replay/wording.js";
 import { amountFlag, examples, listFlag, type OutputFormat, outputOption, strategyFlag } from "../flags.js";
 import { color, inform, print, printJson, safeText, warn } from "../output.js";
 
@@ -39,6 +40,8 @@ interface SimulateOptions extends Pick<ReadOptions, "dateOrder" | "decimal"> {
 
 /** A run that is over sooner shows no progress bar. */
 const PROGRESS_AFTER_MS = 1000;
+/** The report has more, and JSON has all. */
+const MOST_USERS = 15;
 
 export function define(command: Command): void {
   const nodes = new Option("--nodes <file>", "real nodes: Kubernetes Node manifests, or a CSV like openb's");
@@ -96,7 +99,8 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
   const isGiven = (file: string | undefined): file is string => file !== undefined;
   checkFiles([path, options.nodes, options.file].filter(isGiven), [schedule, report].filter(isGiven));
 
-  const { compare, readTraceFile } = await import("../../replay/index.js");
+  const { readTraceFile } = await import("../../replay/read/read-trace.js");
+  const { compareInThreads } = await import("../../replay/threads/compare-in-threads.js");
   const queues = options.file === undefined ? undefined : await readQueues(options.file);
   const nodes = options.nodes === undefined ? undefined : await readNodes(options.nodes, options);
   const trace = await readTraceFile(path, {
@@ -108,7 +112,7 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
 
   const csv = schedule === undefined ? undefined : await import("../../replay/csv.js");
   const comparison = await withProgressBar((onProgress) =>
-    compare(trace, {
+    compareInThreads(trace, {
       capacity: pooledCapacity(options),
       nodes,
       queues,
@@ -121,7 +125,7 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
 
   for (const note of comparison.notes) inform(`note: ${safeText(note)}`);
   if (report !== undefined) {
-    const { renderReport } = await import("../../replay/report.js");
+    const { renderReport } = await import("../../replay/results/report.js");
     writeFile(report, [renderReport(comparison)]);
     inform(`Wrote the report to ${safeText(report)}.`);
   }
@@ -197,7 +201,7 @@ function writeFile(path: string, pieces: Iterable<string>): void {
   }
 }
 
-async function withProgressBar<T>(work: (onProgress?: (fraction: number) => void) => T): Promise<T> {
+async function withProgressBar<T>(work: (onProgress?: (fraction: number) => void) => Promise<T>): Promise<T> {
   if (!process.stderr.isTTY) return work();
   const { Presets, SingleBar } = await import("cli-progress");
   const format = "Replaying {bar} {percentage}% | {eta_formatted} left";
@@ -207,7 +211,7 @@ async function withProgressBar<T>(work: (onProgress?: (fraction: number) => void
   );
   const showAt = performance.now() + PROGRESS_AFTER_MS;
   try {
-    return work((fraction) => {
+    return await work((fraction) => {
       if (bar.isActive) bar.update(fraction);
       else if (performance.now() >= showAt) bar.start(1, fraction);
     });
@@ -226,19 +230,20 @@ async function printComparison(comparison: Comparison): Promise<void> {
         title: title.toUpperCase(),
         align: column < nameColumns ? undefined : "right",
         cell: (row) => row.cells[column] ?? "",
-        paint: (text, row) =>
-          row.strategy === recommendation?.strategy && column >= nameColumns - 1 ? color.green(text) : text,
+        paint: (text, row) => (row.isRecommended && column >= nameColumns - 1 ? color.green(text) : text),
       })),
       rows,
     );
 
   const parts = [
+    results.some((result) => result.byUser.length > 1) && layOut(userTable(comparison, MOST_USERS)),
     results.some((result) => result.byQueue.length > 1) && layOut(queueTable(comparison)),
     results.some((result) => result.bySize.length > 1) && layOut(sizeTable(comparison)),
     safeText(`Columns: ${describeColumns(comparison.columns)}`),
     safeText(`${trace}: ${describeReplay(comparison)}`),
     layOut(overallTable(comparison)),
-    recommendation && `${color.bold(`Recommended: ${recommendation.strategy}.`)} ${recommendation.tradeOff}`,
+    recommendation &&
+      `${color.bold(`Recommended: ${nameOf(recommendation)}.`)} ${recommendation.tradeOff}\n${recommendation.weighed}`,
   ];
   print(parts.filter(Boolean).join("\n\n"));
   if (!recommendation) inform("\nTo compare strategies, add --strategy all.");

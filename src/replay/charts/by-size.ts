@@ -1,10 +1,11 @@
 /** A wait for each strategy and job size, as a table whose cells are shaded by their figure. */
 
+import { scaleBand, scaleLog } from "d3-scale";
 import type { Comparison } from "../comparison.js";
-import { countOf, formatWait } from "../wording.js";
-import { CHART_WIDTH, drawing, element, FAINT_TEXT, NAME_WIDTH, rowName, type SvgNode, text } from "./svg.js";
+import { countOf, formatWait, nameOf } from "../wording.js";
+import { drawing, element, FAINT_TEXT, type Layout, rowName, type SvgNode, text } from "./svg.js";
 
-const HEADING_HEIGHT = 40;
+const HEADING_HEIGHT = 50;
 const ROW_HEIGHT = 28;
 const SHADE = "#e4572e";
 /** Any darker, and the figures would be hard to read. */
@@ -13,36 +14,45 @@ const LIGHTEST = 0.04;
 /** Waits this many times shorter than the longest all get the lightest shade. */
 const WIDEST_RANGE = 1000;
 
-export function drawBySize({ results, recommendation }: Comparison, figure: "meanWait" | "maxWait"): SvgNode {
+export function drawBySize(comparison: Comparison, layout: Layout, figure: "meanWait" | "maxWait"): SvgNode {
+  const { results } = comparison;
+  const { nameWidth, nameHeight, width } = layout;
   const sizes = results[0]?.bySize ?? [];
-  const cellWidth = (CHART_WIDTH - NAME_WIDTH) / sizes.length;
-  const middleOf = (column: number): number => NAME_WIDTH + (column + 0.5) * cellWidth;
+  const columns = scaleBand(
+    sizes.map(({ size }) => size),
+    [nameWidth, width],
+  ).paddingInner(0.02);
+  const leftOf = (size: string): number => columns(size) ?? 0;
+  const middleOf = (size: string): number => leftOf(size) + columns.bandwidth() / 2;
   const shadeOf = shading(results.flatMap((result) => result.bySize.map((group) => group[figure])));
-  const centred = { "text-anchor": "middle" };
-  const headingSize = { "font-size": sizes.length > 5 ? 10 : 12 };
+  const centred = { "text-anchor": "middle", "font-size": Math.min(12, columns.bandwidth() / 5) };
+  const small = { ...centred, "font-size": Math.min(12, columns.bandwidth() / 6.5) };
 
-  const headings = sizes.flatMap(({ size, jobs }, column) => [
-    text(middleOf(column), 10, size, { ...centred, ...headingSize, "font-weight": 600 }),
-    text(middleOf(column), 26, countOf(jobs, "job"), { ...centred, ...headingSize, ...FAINT_TEXT }),
+  const headings = sizes.flatMap(({ size, jobs }) => [
+    ...size
+      .split(/ (.*)/, 2)
+      .map((word, line) => text(middleOf(size), 8 + 14 * line, word, { ...centred, "font-weight": 600 })),
+    text(middleOf(size), 37, countOf(jobs, "job"), { ...small, ...FAINT_TEXT }),
   ]);
-  const rows = results.flatMap(({ strategy, bySize }, row) => {
-    const top = HEADING_HEIGHT + row * ROW_HEIGHT;
+  const rowHeight = nameHeight + ROW_HEIGHT;
+  const rows = results.flatMap((result, row) => {
+    const top = HEADING_HEIGHT + row * rowHeight + nameHeight;
     const middle = top + ROW_HEIGHT / 2;
-    const cells = bySize.flatMap((group, column) => {
-      const box = { x: NAME_WIDTH + column * cellWidth + 1, y: top + 1, width: cellWidth - 2 };
-      const shade = { fill: SHADE, "fill-opacity": shadeOf(group[figure]) };
+    const cells = result.bySize.flatMap((group) => {
+      const box = { x: leftOf(group.size), y: top + 1, width: columns.bandwidth(), height: ROW_HEIGHT - 2 };
       return [
-        element("rect", { ...box, height: ROW_HEIGHT - 2, rx: 3, ...shade }),
-        text(middleOf(column), middle, formatWait(group[figure]), centred),
+        element("rect", { ...box, rx: 3, fill: SHADE, "fill-opacity": shadeOf(group[figure]) }),
+        text(middleOf(group.size), middle, formatWait(group[figure]), centred),
       ];
     });
-    return [...rowName(strategy, middle, strategy === recommendation?.strategy), ...cells];
+    return [...rowName(comparison, result, nameHeight > 0 ? top - nameHeight / 2 : middle), ...cells];
   });
 
-  const description = results.map(({ strategy, bySize }) => {
-    return `${strategy}: ${bySize.map((group) => `${group.size} ${formatWait(group[figure])}`).join(", ")}`;
-  });
-  return drawing(HEADING_HEIGHT + results.length * ROW_HEIGHT, description.join("; "), [
+  const description = results.map(
+    (result) =>
+      `${nameOf(result)}: ${result.bySize.map((group) => `${group.size} ${formatWait(group[figure])}`).join(", ")}`,
+  );
+  return drawing(layout, HEADING_HEIGHT + results.length * rowHeight, description.join("; "), [
     ...headings,
     ...rows,
   ]);
@@ -52,8 +62,5 @@ export function drawBySize({ results, recommendation }: Comparison, figure: "mea
 function shading(waits: readonly number[]): (wait: number) => number {
   const most = Math.max(...waits, 1);
   const least = Math.min(most / 10, Math.max(Math.min(...waits), most / WIDEST_RANGE));
-  return (wait) => {
-    const part = Math.log(Math.max(wait, least) / least) / Math.log(most / least);
-    return LIGHTEST + part * (DARKEST - LIGHTEST);
-  };
+  return scaleLog([least, most], [LIGHTEST, DARKEST]).clamp(true);
 }

@@ -1,14 +1,15 @@
 /** Use or backlog over time: a strip for each strategy, all on the same scales. */
 
+import { scaleLinear, scaleSqrt } from "d3-scale";
+import { area, curveStepAfter } from "d3-shape";
 import type { Comparison, StrategyResult } from "../comparison.js";
-import { formatCount, formatPercent } from "../wording.js";
+import { formatCount, formatPercent, nameOf } from "../wording.js";
 import {
-  CHART_WIDTH,
   drawing,
   element,
   FAINT_TEXT,
   GRID_LINE,
-  NAME_WIDTH,
+  type Layout,
   rowName,
   type SvgNode,
   strategyColor,
@@ -16,72 +17,84 @@ import {
 } from "./svg.js";
 import { linearAxis } from "./time-axis.js";
 
-const PLOT_WIDTH = CHART_WIDTH - NAME_WIDTH - 84;
+const SUMMARY_WIDTH = 92;
 const STRIP_GAP = 8;
 const AXIS_HEIGHT = 20;
 
 interface Series {
-  /** From 0 to 1, for each step. */
-  heights(result: StrategyResult): readonly number[];
+  /** Values for each step, and how strongly to fill below them. */
+  layers(result: StrategyResult): readonly (readonly [values: readonly number[], opacity: number])[];
+  /** From a value to a height from 0 to 1. */
+  heightOf(value: number): number;
   summary(result: StrategyResult): string;
 }
 
-export function drawUse(comparison: Comparison): SvgNode {
-  return drawStrips(comparison, {
-    heights: ({ timeline }) => timeline.use,
+export function drawUse(comparison: Comparison, layout: Layout): SvgNode {
+  return drawStrips(comparison, layout, {
+    layers: ({ timeline }) => [[timeline.use, 0.85]],
+    heightOf: (use) => use,
     summary: ({ utilization }) => formatPercent(utilization),
   });
 }
 
 /** On a square-root scale, or one strategy's pile-up would flatten all the others. */
-export function drawBacklog(comparison: Comparison): SvgNode {
-  const peakOf = ({ timeline }: StrategyResult): number => Math.max(...timeline.backlog);
-  const highest = Math.max(1, ...comparison.results.map(peakOf));
-  return drawStrips(comparison, {
-    heights: ({ timeline }) => timeline.backlog.map((jobs) => Math.sqrt(jobs / highest)),
+export function drawBacklog(comparison: Comparison, layout: Layout): SvgNode {
+  const peakOf = ({ timeline }: StrategyResult): number => Math.max(...timeline.peakBacklog);
+  return drawStrips(comparison, layout, {
+    layers: ({ timeline }) => [
+      [timeline.peakBacklog, 0.3],
+      [timeline.backlog, 0.85],
+    ],
+    heightOf: scaleSqrt([0, Math.max(1, ...comparison.results.map(peakOf))], [0, 1]),
     summary: (result) => `peak ${formatCount(peakOf(result))}`,
   });
 }
 
-function drawStrips({ results, recommendation }: Comparison, series: Series): SvgNode {
+function drawStrips(comparison: Comparison, layout: Layout, series: Series): SvgNode {
+  const { results } = comparison;
+  const { width, nameWidth, nameHeight } = layout;
   const height = results.length > 3 ? 34 : 64;
-  const bottom = results.length * (height + STRIP_GAP);
+  const rowHeight = nameHeight + height + STRIP_GAP;
+  const bottom = results.length * rowHeight;
+  const across = [nameWidth, nameHeight > 0 ? width : width - SUMMARY_WIDTH] as const;
+  const { step = 1, use: steps = [1] } = results[0]?.timeline ?? {};
+  const axis = linearAxis(step * steps.length, across);
+  const gridAt = (top: number): SvgNode[] =>
+    axis.ticks.map(({ seconds }) => {
+      const x = axis.place(seconds);
+      return element("line", { x1: x, x2: x, y1: top, y2: top + height, ...GRID_LINE });
+    });
 
   const strips = results.flatMap((result, row) => {
-    const top = row * (height + STRIP_GAP);
-    const middle = top + height / 2;
-    const frame = { x: NAME_WIDTH, y: top, width: PLOT_WIDTH, height, "fill-opacity": 0.05 };
-    const points = outline(series.heights(result), top, height);
+    const top = row * rowHeight + nameHeight;
+    const nameAt = nameHeight > 0 ? top - nameHeight / 2 : top + height / 2;
+    const up = scaleLinear([top + height, top]);
+    const outline = area<number>(
+      (_, index) => axis.place(index * step),
+      up(0),
+      (value) => up(series.heightOf(value)),
+    )
+      .curve(curveStepAfter)
+      .digits(1);
+    const fill = strategyColor(result.strategy);
     return [
-      ...rowName(result.strategy, middle, result.strategy === recommendation?.strategy),
-      element("rect", frame),
-      element("polygon", { points, fill: strategyColor(result.strategy), "fill-opacity": 0.85 }),
-      text(CHART_WIDTH, middle, series.summary(result), { "text-anchor": "end" }),
+      ...rowName(comparison, result, nameAt),
+      element("rect", { x: across[0], y: top, width: across[1] - across[0], height, "fill-opacity": 0.05 }),
+      ...gridAt(top),
+      ...series
+        .layers(result)
+        .map(([values, opacity]) =>
+          element("path", { d: outline([...values, 0]) ?? "", fill, "fill-opacity": opacity }),
+        ),
+      text(width, nameAt, series.summary(result), { "text-anchor": "end" }),
     ];
   });
 
-  const timeline = results[0]?.timeline;
-  const axis = linearAxis(timeline ? timeline.step * timeline.use.length : 1);
-  const ticks = axis.ticks.flatMap(({ seconds, label }) => {
-    const x = NAME_WIDTH + axis.place(seconds) * PLOT_WIDTH;
-    return [
-      element("line", { x1: x, x2: x, y1: 0, y2: bottom, ...GRID_LINE }),
-      text(x, bottom + AXIS_HEIGHT / 2, label, { ...FAINT_TEXT, "text-anchor": "middle" }),
-    ];
+  const labels = axis.ticks.map(({ seconds, label }) => {
+    const x = axis.place(seconds);
+    const anchor = x === 0 ? "start" : x > width - 20 ? "end" : "middle";
+    return text(x, bottom + AXIS_HEIGHT / 2, label, { ...FAINT_TEXT, "text-anchor": anchor });
   });
-  const description = results.map((result) => `${result.strategy}: ${series.summary(result)}`).join("; ");
-  return drawing(bottom + AXIS_HEIGHT, description, [...ticks, ...strips]);
-}
-
-function outline(heights: readonly number[], top: number, height: number): string {
-  const point = (across: number, up: number): string =>
-    `${(NAME_WIDTH + across * PLOT_WIDTH).toFixed(1)},${(top + (1 - up) * height).toFixed(1)}`;
-  const middles = heights.map((up, step) => point((step + 0.5) / heights.length, up));
-  return [
-    point(0, 0),
-    point(0, heights[0] ?? 0),
-    ...middles,
-    point(1, heights.at(-1) ?? 0),
-    point(1, 0),
-  ].join(" ");
+  const description = results.map((result) => `${nameOf(result)}: ${series.summary(result)}`).join("; ");
+  return drawing(layout, bottom + AXIS_HEIGHT, description, [...strips, ...labels]);
 }

@@ -3,7 +3,8 @@
  * style sheet, so they pass a strict content security policy, and `currentColor` suits any theme.
  */
 
-import type { StrategyLabel } from "../comparison.js";
+import type { Comparison, Setup, StrategyLabel } from "../comparison.js";
+import { isRecommended, nameOf } from "../wording.js";
 
 export interface SvgNode {
   readonly tag: string;
@@ -12,10 +13,16 @@ export interface SvgNode {
   readonly children: readonly (SvgNode | string)[];
 }
 
-export const CHART_WIDTH = 760;
+/** A row's name stands to its left, in `nameWidth`, or above it, in `nameHeight`. */
+export interface Layout {
+  readonly width: number;
+  readonly nameWidth: number;
+  readonly nameHeight: number;
+}
+
+export const WIDE: Layout = { width: 760, nameWidth: 200, nameHeight: 0 };
+export const NARROW: Layout = { width: 340, nameWidth: 0, nameHeight: 20 };
 export const FONT_SIZE = 12;
-/** Room for the longest strategy name. */
-export const NAME_WIDTH = 200;
 
 export const FAINT_TEXT = { "fill-opacity": 0.7 } as const;
 export const GRID_LINE = { stroke: "currentColor", "stroke-opacity": 0.15 } as const;
@@ -54,16 +61,21 @@ export function text(x: number, y: number, content: string, attributes: SvgNode[
   return element("text", { x, y: y + FONT_SIZE * 0.35, ...attributes }, content);
 }
 
-/** A strategy's dot and name, at the left of its row. */
-export function rowName(strategy: StrategyLabel, y: number, recommended: boolean): SvgNode[] {
+/** A strategy's dot and name. */
+export function rowName(comparison: Comparison, result: Setup, y: number): SvgNode[] {
   return [
-    element("circle", { cx: 5, cy: y, r: 4, fill: strategyColor(strategy) }),
-    text(16, y, strategy, recommended ? { "font-weight": 700 } : {}),
+    element("circle", { cx: 5, cy: y, r: 4, fill: strategyColor(result.strategy) }),
+    text(16, y, nameOf(result), isRecommended(comparison, result) ? { "font-weight": 700 } : {}),
   ];
 }
 
-export function drawing(height: number, description: string, children: readonly SvgNode[]): SvgNode {
-  const frame = { viewBox: `0 0 ${CHART_WIDTH} ${height}`, role: "img", "aria-label": description };
+export function drawing(
+  { width }: Layout,
+  height: number,
+  description: string,
+  children: readonly SvgNode[],
+): SvgNode {
+  const frame = { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description };
   return element("svg", { ...frame, fill: "currentColor", "font-size": FONT_SIZE }, ...children);
 }
 

@@ -67,7 +67,8 @@ export async function withText<T>(
       start += next.value ?? "";
       done = next.done ?? false;
     }
-    if (start.includes("\0")) throw new HeadwayError("invalid", `Cannot read ${name}: ${NOT_TEXT}.`);
+    if (start.slice(0, 2).includes("\0"))
+      throw new HeadwayError("invalid", `Cannot read ${name}: ${NOT_TEXT}.`);
     return await read(new TextFile(start, pieces));
   } catch (error) {
     if (!(error instanceof LineError)) throw error;

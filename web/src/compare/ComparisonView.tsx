@@ -3,7 +3,14 @@ import { createElement, type ReactNode } from "react";
 import { describeAmount } from "../../../src/engine/units";
 import { drawCharts, type SvgNode, strategyColor } from "../../../src/replay/charts/index";
 import type { Comparison, StrategyResult } from "../../../src/replay/comparison";
-import { describeColumns, formatPercent, formatSlowdown, formatWait } from "../../../src/replay/wording";
+import {
+  describeColumns,
+  formatPercent,
+  formatSlowdown,
+  formatWait,
+  isRecommended,
+  nameOf,
+} from "../../../src/replay/wording";
 import { countOf, formatCount } from "../format";
 import { Badge } from "../ui/Badge";
 import { Callout } from "../ui/Callout";
@@ -15,6 +22,7 @@ const COLUMNS = [
   { label: "Longest wait", figure: "maxWait", format: formatWait, best: Math.min },
   { label: "Bounded slowdown", figure: "meanBoundedSlowdown", format: formatSlowdown, best: Math.min },
   { label: "Utilisation", figure: "utilization", format: formatPercent, best: Math.max },
+  { label: "Weighed wait", figure: "weighedWait", format: formatWait, best: Math.min },
 ] as const;
 
 /** React spells `text-anchor` as `textAnchor`. */
@@ -51,7 +59,8 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
     <>
       {recommendation && (
         <Callout tone="good" icon={Award}>
-          <strong>Recommended: {recommendation.strategy}.</strong> {recommendation.tradeOff}
+          <strong>Recommended: {nameOf(recommendation)}.</strong> {recommendation.tradeOff}{" "}
+          {recommendation.weighed}
         </Callout>
       )}
       <Card
@@ -77,7 +86,7 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
                     <div className="strategy-name">
                       <span className="swatch" style={{ background: strategyColor(result.strategy) }} />
                       <span className="name">{result.strategy}</span>
-                      {result.strategy === recommendation?.strategy && <Badge tone="good">Recommended</Badge>}
+                      {isRecommended(comparison, result) && <Badge tone="good">Recommended</Badge>}
                     </div>
                   </th>
                   <Figures result={result} all={results} />
@@ -95,10 +104,11 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
         ))}
       </ul>
       <div className="charts">
-        {drawCharts(comparison).map(({ id, title, caption, svg }) => (
+        {drawCharts(comparison).map(({ id, title, caption, wide, narrow }) => (
           <Card key={id} title={title}>
             <figure className="card-body chart">
-              {draw(svg)}
+              <div className="wide-drawing">{draw(wide)}</div>
+              <div className="narrow-drawing">{draw(narrow)}</div>
               <figcaption className="muted small">{caption}</figcaption>
             </figure>
           </Card>

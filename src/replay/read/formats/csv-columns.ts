@@ -150,8 +150,9 @@ class Values {
 
   /** In Helios and Acme, `queue` is how long a job waited. */
   objectionAsQueue(column: Column): string | undefined {
-    const texts = this.#texts(column);
-    if (texts.length === 0 || !texts.every((text) => /^-?[\d.,]+$/.test(text))) return undefined;
+    const all = this.#texts(column);
+    const texts = all.filter((text) => /^-?[\d.,\s'’]+$/.test(text));
+    if (texts.length <= all.length / 2) return undefined;
     const isWait = this.#matches({ ...column, scale: 1 }, this.times.submit, this.times.start, 1);
     const isMeasured = new Set(texts).size > MOST_NUMBERED_QUEUES || texts.some((text) => /[.,]/.test(text));
     return isWait || isMeasured ? "it holds waiting times, not queues" : undefined;

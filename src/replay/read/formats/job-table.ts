@@ -23,6 +23,7 @@ type Times = Pick<JobRow, "submit" | "duration">;
 /** Spreadsheets count days from 1900, so these are the years 1982 to 2064. */
 const SERIAL_DATES = { from: 30_000, to: 60_000 };
 const UNFINISHED = /^(?:running|suspended)$/i;
+const BEGUN_BEFORE = "begun before the trace";
 const STILL_RUNNING = "still running";
 
 /** `parseRest` reads what is not a time. `slurm` takes 10:30 for minutes and seconds. */
@@ -47,6 +48,8 @@ export function jobTable(
   return {
     parse(row) {
       const times = readTimes(row, columns, slurm);
+      // A row of units has no submit time either, and its other cells give it away.
+      if (times === BEGUN_BEFORE) parseRest(row);
       if (typeof times === "string") return times;
       watchForSerialDates(row, times.submit);
       const rest = parseRest(row);
@@ -73,7 +76,7 @@ function readTimes(row: Row, columns: TimeColumns, slurm: boolean): Times | stri
   const stated = row.duration(columns.duration, { slurm });
   if (stated !== undefined && stated <= 0 && !row.doubt) return NO_DURATION;
   if (submit === undefined) {
-    if (columns.start) return "begun before the trace";
+    if (columns.start) return BEGUN_BEFORE;
     throw row.fault(columns.submit, "is not a time, and every job needs one.");
   }
   if (UNFINISHED.test(row.text(columns.state) ?? "")) return STILL_RUNNING;

@@ -1,11 +1,11 @@
 /** A comparison as one HTML file, with no scripts and nothing to fetch. */
 
-import { STRATEGY_SUMMARIES } from "../engine/strategy-names.js";
-import { type Chart, drawCharts } from "./charts/index.js";
-import { escapeMarkup, toMarkup } from "./charts/svg.js";
-import type { Comparison, StrategyLabel } from "./comparison.js";
-import { describeReplay, overallTable, queueTable, sizeTable, type TextTable } from "./tables.js";
-import { describeColumns } from "./wording.js";
+import { STRATEGY_SUMMARIES } from "../../engine/strategy-names.js";
+import { type Chart, drawCharts } from "../charts/index.js";
+import { escapeMarkup, toMarkup } from "../charts/svg.js";
+import type { Comparison } from "../comparison.js";
+import { describeColumns, nameOf } from "../wording.js";
+import { describeReplay, overallTable, queueTable, sizeTable, type TextTable, userTable } from "./tables.js";
 
 const STYLE = `
 :root {
@@ -27,22 +27,41 @@ summary { cursor: pointer; }
 p { margin: 4px 0 0; }
 header p, .caption, dd, li { color: var(--faint); }
 section, details {
-  margin-top: 16px; padding: 18px 22px; overflow-x: auto; break-inside: avoid;
+  margin-top: 16px; padding: 18px 22px; overflow-wrap: anywhere; break-inside: avoid;
   background: var(--card); border: 1px solid var(--rule); border-radius: 10px;
 }
 .recommendation { background: var(--tint); border-color: var(--accent); }
 .recommendation h2 { color: var(--accent); font-size: 20px; }
-svg { display: block; width: 100%; min-width: 620px; margin-top: 14px; }
+svg { display: block; width: 100%; margin-top: 14px; }
 table { width: 100%; margin-top: 10px; border-collapse: collapse; font-size: 14px; }
-th, td { padding: 5px 8px; text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
-th { color: var(--faint); font-weight: 500; white-space: normal; }
+th, td { padding: 5px 8px; text-align: right; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
+th { color: var(--faint); font-weight: 500; }
 .name { text-align: left; }
-.first td { border-top: 1px solid var(--rule); }
-.recommended td { background: var(--tint); font-weight: 600; }
+td { white-space: nowrap; }
+td.name { white-space: normal; overflow-wrap: anywhere; }
+.first { border-top: 1px solid var(--rule); }
+.recommended { background: var(--tint); font-weight: 600; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 6px 20px; margin: 12px 0 0; font-size: 14px; }
 dd { margin: 0; }
 ul { margin: 8px 0 0; padding-left: 20px; }
+.narrow { display: none; }
+@media (max-width: 720px) {
+  main { padding: 20px 8px 40px; }
+  section, details { padding: 14px 10px; }
+  .wide, th.name, td:empty { display: none; }
+  .narrow, table, thead, tbody, dl { display: block; }
+  .narrow svg { max-width: 440px; }
+  thead { position: sticky; top: 0; background: var(--card); }
+  tr { display: grid; grid-template-columns: repeat(auto-fit, minmax(50px, 1fr)); padding: 4px 0; font-size: 11px; }
+  th, td { padding: 0 2px; }
+  th { font-size: 10px; }
+  td.name { grid-column: 1 / -1; font-size: 13px; }
+  td.name:first-child { font-weight: 650; }
+  dd { margin-bottom: 8px; }
+}
 `;
+
+const MOST_USERS = 50;
 
 const TERMS = {
   Wait: "From submission to start. After a preemption, to the start of the run that finished.",
@@ -50,24 +69,28 @@ const TERMS = {
   Utilization: "Finished work over capacity, from the first submission to the last end.",
   "Share received": "How much of what a queue deserved, and had jobs for, it really held.",
   Fairness: "Jain's index of the queues' shares received: 1 when all fare alike.",
-  Recommended: "The strategy with the lowest product of mean and worst wait.",
+  "Weighed wait":
+    "The geometric mean of each job size's mean and worst wait, where each user of a size counts alike. The lowest is recommended.",
 };
 
 export function renderReport(comparison: Comparison): string {
   const { trace, results, notes, recommendation } = comparison;
-  const table = (content: TextTable): string => renderTable(content, recommendation?.strategy);
+  const hasUsers = results.some((result) => result.byUser.length > 1);
   const hasQueues = results.some((result) => result.byQueue.length > 1);
   const strategies = Object.entries(STRATEGY_SUMMARIES).filter(([name]) =>
     results.some((result) => result.strategy === name),
   );
   const parts = [
     recommendation &&
-      `<section class="recommendation">${tag("h2", `Recommended: ${recommendation.strategy}`)}` +
-        `${tag("p", recommendation.tradeOff)}</section>`,
-    `<section><h2>All jobs</h2>${table(overallTable(comparison))}</section>`,
+      `<section class="recommendation">${tag("h2", `Recommended: ${nameOf(recommendation)}`)}` +
+        `${tag("p", recommendation.tradeOff)}${tag("p", recommendation.weighed, "caption")}</section>`,
+    `<section><h2>All jobs</h2>${renderTable(overallTable(comparison))}</section>`,
     ...drawCharts(comparison).map(renderChart),
-    `<details><summary>All figures by job size</summary>${table(sizeTable(comparison))}</details>`,
-    hasQueues && `<details><summary>All figures by queue</summary>${table(queueTable(comparison))}</details>`,
+    `<details><summary>All figures by job size</summary>${renderTable(sizeTable(comparison))}</details>`,
+    hasQueues &&
+      `<details><summary>All figures by queue</summary>${renderTable(queueTable(comparison))}</details>`,
+    hasUsers &&
+      `<details><summary>Figures by user</summary>${renderTable(userTable(comparison, MOST_USERS))}</details>`,
     `<section><h2>Notes</h2><ul>${[`Columns: ${describeColumns(comparison.columns)}`, ...notes].map((note) => tag("li", note)).join("")}</ul></section>`,
     `<section><h2>Terms</h2>${renderTerms([...strategies, ...Object.entries(TERMS)])}</section>`,
   ];
@@ -95,18 +118,16 @@ function tag(name: string, content: string, className?: string): string {
   return `<${name}${className ? ` class="${className}"` : ""}>${escapeMarkup(content)}</${name}>`;
 }
 
-function renderChart({ id, title, caption, svg }: Chart): string {
-  return `<section id="${id}">${tag("h2", title)}${tag("p", caption, "caption")}${toMarkup(svg)}</section>`;
+function renderChart({ id, title, caption, wide, narrow }: Chart): string {
+  const drawings = `<div class="wide">${toMarkup(wide)}</div><div class="narrow">${toMarkup(narrow)}</div>`;
+  return `<section id="${id}">${tag("h2", title)}${tag("p", caption, "caption")}${drawings}</section>`;
 }
 
-function renderTable(
-  { titles, nameColumns, rows }: TextTable,
-  recommended: StrategyLabel | undefined,
-): string {
+function renderTable({ titles, nameColumns, rows }: TextTable): string {
   const cellsOf = (name: string, cells: readonly string[]): string =>
     cells.map((cell, column) => tag(name, cell, column < nameColumns ? "name" : undefined)).join("");
-  const body = rows.map(({ strategy, cells }) => {
-    const classes = [cells[0] !== "" && "first", strategy === recommended && "recommended"].filter(Boolean);
+  const body = rows.map(({ isRecommended, cells }) => {
+    const classes = [cells[0] !== "" && "first", isRecommended && "recommended"].filter(Boolean);
     return `<tr class="${classes.join(" ")}">${cellsOf("td", cells)}</tr>`;
   });
   return `<table><thead><tr>${cellsOf("th", titles)}</tr></thead><tbody>\n${body.join("\n")}\n</tbody></table>`;

@@ -1,8 +1,8 @@
 /** Measures, during a replay, how much of what each queue deserved it really held. */
 
-import type { Engine } from "../engine/index.js";
-import type { TraceJob } from "./trace.js";
-import type { Workload } from "./workload.js";
+import type { Engine } from "../../engine/index.js";
+import type { TraceJob } from "../trace.js";
+import type { Workload } from "../workload.js";
 
 /** About how many queue statuses a replay asks for. Asking at every instant would double its cost. */
 const READINGS = 50_000;

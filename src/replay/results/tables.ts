@@ -1,7 +1,7 @@
 /** A comparison as sentences and tables of text, which the terminal and the report each lay out. */
 
-import { describeAmount } from "../engine/units.js";
-import type { Comparison, GroupFigures, StrategyLabel, StrategyResult } from "./comparison.js";
+import { describeAmount } from "../../engine/units.js";
+import type { Comparison, GroupFigures, StrategyResult } from "../comparison.js";
 import {
   countOf,
   describeSkipped,
@@ -10,10 +10,12 @@ import {
   formatSlowdown,
   formatWait,
   formatWork,
-} from "./wording.js";
+  isRecommended,
+  nameOf,
+} from "../wording.js";
 
 export interface TextRow {
-  readonly strategy: StrategyLabel;
+  readonly isRecommended: boolean;
   readonly cells: readonly string[];
 }
 
@@ -44,22 +46,25 @@ export function describeReplay({ jobs, capacity, nodes, skipped, skippedByCause 
 }
 
 /** Fairness is shown where there are several queues, and preemption where there was any. */
-export function overallTable({ results, resource }: Comparison): TextTable {
+export function overallTable(comparison: Comparison): TextTable {
+  const { results, resource, recommendation } = comparison;
   const hasQueues = results.some((result) => result.byQueue.length > 1);
   const hasPreemptions = results.some((result) => result.preemptions > 0);
   return {
     titles: [
       "Strategy",
       ...FIGURE_TITLES,
+      ...(recommendation ? ["Weighed wait"] : []),
       ...(hasQueues ? ["Fairness"] : []),
       ...(hasPreemptions ? ["Preemptions", "Lost work"] : []),
     ],
     nameColumns: 1,
     rows: results.map((result) => ({
-      strategy: result.strategy,
+      isRecommended: isRecommended(comparison, result),
       cells: [
-        result.strategy,
+        nameOf(result),
         ...figureCells(result),
+        ...(recommendation ? [formatWait(result.weighedWait)] : []),
         ...(hasQueues ? [result.fairness.toFixed(3)] : []),
         ...(hasPreemptions ? [formatCount(result.preemptions), formatWork(result.lostWork, resource)] : []),
       ],
@@ -67,38 +72,54 @@ export function overallTable({ results, resource }: Comparison): TextTable {
   };
 }
 
-export function sizeTable({ results }: Comparison): TextTable {
+export function sizeTable(comparison: Comparison): TextTable {
   return {
     titles: ["Job size", "Strategy", "Jobs", ...FIGURE_TITLES],
     nameColumns: 2,
-    rows: groupRows(results, (result) => result.bySize.map((group) => [group.size, group])),
+    rows: groupRows(comparison, (result) => result.bySize.map((group) => [group.size, group])),
   };
 }
 
-export function queueTable({ results }: Comparison): TextTable {
+export function queueTable(comparison: Comparison): TextTable {
   return {
     titles: ["Queue", "Strategy", "Jobs", ...FIGURE_TITLES, "Share received"],
     nameColumns: 2,
-    rows: groupRows(results, (result) =>
+    rows: groupRows(comparison, (result) =>
       result.byQueue.map((group) => [group.queue, group, formatPercent(group.shareReceived)]),
     ),
+  };
+}
+
+/** The `most` users who used most, and the lighter half together. */
+export function userTable(comparison: Comparison, most: number): TextTable {
+  return {
+    titles: ["User", "Strategy", "Jobs", ...FIGURE_TITLES],
+    nameColumns: 2,
+    rows: groupRows(comparison, ({ byUser, lighterUsers: lighter }) => [
+      ...byUser.slice(0, most).map((group): Group => [group.user, group]),
+      ...(lighter && lighter.users > 1
+        ? [[`the ${formatCount(lighter.users)} lightest of ${formatCount(byUser.length)}`, lighter] as const]
+        : []),
+    ]),
   };
 }
 
 type Group = readonly [name: string, figures: GroupFigures, ...extraCells: string[]];
 
 /** Group by group, so that the strategies stand side by side. A group is named in its first row only. */
-function groupRows(
-  results: readonly StrategyResult[],
-  groupsOf: (result: StrategyResult) => Group[],
-): TextRow[] {
+function groupRows(comparison: Comparison, groupsOf: (result: StrategyResult) => Group[]): TextRow[] {
   const rows: TextRow[][] = [];
-  for (const result of results) {
-    const { strategy } = result;
+  for (const result of comparison.results) {
     for (const [index, [name, figures, ...extraCells]] of groupsOf(result).entries()) {
-      const label = result === results[0] ? name : "";
-      const cells = [label, strategy, formatCount(figures.jobs), ...figureCells(figures), ...extraCells];
-      rows[index] = [...(rows[index] ?? []), { strategy, cells }];
+      const label = result === comparison.results[0] ? name : "";
+      const cells = [
+        label,
+        nameOf(result),
+        formatCount(figures.jobs),
+        ...figureCells(figures),
+        ...extraCells,
+      ];
+      rows[index] = [...(rows[index] ?? []), { isRecommended: isRecommended(comparison, result), cells }];
     }
   }
   return rows.flat();

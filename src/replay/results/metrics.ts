@@ -1,15 +1,17 @@
-/** The figures of one schedule: in all, by job size, by queue and over time. */
+/** The figures of one schedule: in all, by job size, queue and user, and over time. */
 
-import { describeAmount, formatAmount, isCountedInBytes } from "../engine/units.js";
-import type { GroupFigures, StrategyLabel, StrategyResult, Timeline } from "./comparison.js";
-import type { Schedule } from "./replay.js";
-import type { TraceJob } from "./trace.js";
-import type { Workload } from "./workload.js";
+import { describeAmount, formatAmount, isCountedInBytes } from "../../engine/units.js";
+import type { GroupFigures, Setup, StrategyResult } from "../comparison.js";
+import type { Schedule } from "../replay.js";
+import type { TraceJob } from "../trace.js";
+import type { Workload } from "../workload.js";
+import { measureTimeline } from "./timeline.js";
 
 /** Shorter jobs count as this long, or a one-second job that waits a minute would outweigh all others. */
 const SLOWDOWN_FLOOR_SECONDS = 10;
 
-const TIMELINE_STEPS = 120;
+/** Added to waits that are compared by their ratio, or 2 s against 1 s would count as 2 days against 1. */
+export const UNFELT_SECONDS = 60;
 
 /** Indexes into the workload's jobs, by the name of their group. */
 type Groups = ReadonlyMap<string, readonly number[]>;
@@ -18,19 +20,22 @@ type Groups = ReadonlyMap<string, readonly number[]>;
 export function scheduleMeasurer(
   workload: Workload,
   lastEnd: number,
-): (strategy: StrategyLabel, schedule: Schedule) => StrategyResult {
+): (schedule: Schedule) => Omit<StrategyResult, keyof Setup> {
   const everyJob = [...workload.jobs.keys()];
   const bySize = groupBySize(workload);
   const byQueue = groupByQueue(workload);
+  const byUser = groupByUser(workload);
+  const lighter = [...byUser.values()].slice(Math.ceil(byUser.size / 2));
+  const lighterJobs = lighter.flat();
 
-  return (strategy, schedule) => {
+  return (schedule) => {
     const overall = measureGroup(workload, schedule, everyJob);
     const figuresOf = (members: readonly number[]): GroupFigures =>
       members.length === everyJob.length ? overall : measureGroup(workload, schedule, members);
     const { lostRuns, shares } = schedule;
     return {
-      strategy,
       ...overall,
+      weighedWait: weighedWait(workload, schedule, bySize),
       preemptions: lostRuns.length,
       lostWork: lostRuns.reduce(
         (sum, run) => sum + (run.end - run.start) * (workload.sizes[run.job] ?? 0),
@@ -43,7 +48,9 @@ export function scheduleMeasurer(
         ...figuresOf(members),
         shareReceived: shares.get(queue) ?? 1,
       })),
-      timeline: measureTimeline(workload, schedule, lastEnd),
+      byUser: [...byUser].map(([user, members]) => ({ user, ...figuresOf(members) })),
+      ...(lighter.length > 0 && { lighterUsers: { users: lighter.length, ...figuresOf(lighterJobs) } }),
+      timeline: measureTimeline(workload, schedule, capacityOf(workload), lastEnd),
     };
   };
 }
@@ -118,45 +125,41 @@ function groupBySize({ sizes, resource }: Workload): Groups {
   );
 }
 
-function measureTimeline(workload: Workload, schedule: Schedule, lastEnd: number): Timeline {
-  const start = firstSubmit(workload);
-  const step = (lastEnd - start) / TIMELINE_STEPS || 1;
-  const capacity = capacityOf(workload);
-  const use = new StepMeans(start, step);
-  const backlog = new StepMeans(start, step);
-  const shareOf = (job: number): number => (workload.sizes[job] as number) / capacity;
-
-  workload.jobs.forEach((job, index) => {
-    const startedAt = schedule.starts[index] as number;
-    use.add(startedAt, startedAt + job.duration, shareOf(index));
-    backlog.add(job.submit, startedAt, 1);
+/** Those who used most come first. */
+function groupByUser({ jobs, sizes }: Workload): Groups {
+  const users = new Map<string, { work: number; members: number[] }>();
+  jobs.forEach(({ user, duration }, index) => {
+    if (user === undefined) return;
+    const group = users.get(user) ?? { work: 0, members: [] };
+    if (group.members.push(index) === 1) users.set(user, group);
+    group.work += duration * (sizes[index] as number);
   });
-  for (const run of schedule.lostRuns) {
-    use.add(run.start, run.end, shareOf(run.job));
-    backlog.add(run.start, run.end, -1);
-  }
-  return { start, step, use: use.means(), backlog: backlog.means() };
+  const inOrder = [...users].sort(([, a], [, b]) => b.work - a.work);
+  return new Map(inOrder.map(([user, { members }]) => [user, members]));
 }
 
-/** The mean level, in each step of a timeline, of amounts that come and go. */
-class StepMeans {
-  readonly #levels = new Float64Array(TIMELINE_STEPS);
-
-  constructor(
-    private readonly start: number,
-    private readonly step: number,
-  ) {}
-
-  add(from: number, to: number, amount: number): void {
-    const first = (from - this.start) / this.step;
-    const last = Math.min((to - this.start) / this.step, TIMELINE_STEPS);
-    for (let step = Math.floor(first); step < last; step++) {
-      const overlap = Math.min(last, step + 1) - Math.max(first, step);
-      this.#levels[step] = (this.#levels[step] as number) + amount * overlap;
+/**
+ * The geometric mean, over the sizes, of each size's mean and worst wait. So halving any of them is worth doubling
+ * any other, and neither idling the machine nor starving big jobs can win. A size's mean is that of its users' means,
+ * so that nobody gains a say by sending more jobs.
+ */
+function weighedWait({ jobs }: Workload, { starts }: Schedule, bySize: Groups): number {
+  const waits = [...bySize.values()].flatMap((members) => {
+    const users = new Map<string | undefined, { total: number; count: number }>();
+    let worst = 0;
+    for (const index of members) {
+      const { user, submit } = jobs[index] as TraceJob;
+      const wait = (starts[index] as number) - submit;
+      const sum = users.get(user) ?? { total: 0, count: 0 };
+      if (++sum.count === 1) users.set(user, sum);
+      sum.total += wait;
+      worst = Math.max(worst, wait);
     }
-  }
+    return [meanOf([...users.values()].map(({ total, count }) => total / count)), worst];
+  });
+  return Math.expm1(meanOf(waits.map((wait) => Math.log1p(wait / UNFELT_SECONDS)))) * UNFELT_SECONDS;
+}
 
-  means(): number[] {
-    return Array.from(this.#levels, (level) => Math.max(0, Number(level.toFixed(4))));
-  }
+function meanOf(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
