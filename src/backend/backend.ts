@@ -70,6 +70,19 @@ export interface JobRecord {
   /** Why it ended or went back in line, where the state does not say: a failed dependency, a preemption. */
   readonly note?: string;
   readonly preemptedBy?: string;
+  /** On Kubernetes, for a job that has not ended. */
+  readonly pods?: PodHealth;
+}
+
+export interface PodHealth {
+  /** Those without a node. */
+  readonly pending: number;
+  /** Those that have a node, and cannot start on it. */
+  readonly stuck: number;
+  /** A running gang is below its minimum. */
+  readonly degraded: boolean;
+  /** What a running job lacks, in whole sentences. */
+  readonly trouble?: string;
 }
 
 export interface JobEvent {
@@ -134,6 +147,14 @@ export interface Submission {
   /** Ids of jobs or arrays that must succeed first. */
   readonly after: readonly string[];
   readonly retries: number;
+  /** For a dry run on Kubernetes. */
+  readonly pod?: PodPlacement;
+}
+
+export interface PodPlacement {
+  readonly namespace?: string;
+  readonly nodeSelector?: Readonly<Record<string, string>>;
+  readonly volume?: readonly { readonly claim: string; readonly path: string; readonly readOnly?: boolean }[];
 }
 
 export interface LogRequest {
@@ -188,6 +209,9 @@ export interface Backend {
 
   /** Adds what only the driver knows, such as a taint's name, to the engine's reason for this job. */
   refineReason?(id: string, reason: Reason): Reason;
+
+  /** Where the driver knows more than the queues do about where a job goes that names none. */
+  homeQueue?(submission: Pick<Submission, "pod">): string;
 
   /** In place of `control.rehearse`, for a backend without `control`. */
   rehearse?(submission: Submission): readonly JobSpec[];

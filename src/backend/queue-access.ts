@@ -1,12 +1,13 @@
 /** Who may use a queue. A user is a Unix user on one machine, and a namespace on Kubernetes. */
 
+import { DEFAULT_QUEUE, ROOT_QUEUE } from "../engine/index.js";
 import type { QueueDefinition } from "./backend.js";
 
-export const DEFAULT_QUEUE = "default";
+export { DEFAULT_QUEUE };
 
 /** Where a job goes that names no queue: to the leaf that names its user, if there is just one. */
 export function homeQueue(queues: readonly QueueDefinition[], user: string): string {
-  const parents = new Set(["root", ...queues.map(({ parent }) => parent)]);
+  const parents = new Set([ROOT_QUEUE, ...queues.map(({ parent }) => parent)]);
   const [only, other] = queues.filter(({ name, users }) => users?.includes(user) && !parents.has(name));
   return only && !other ? only.name : DEFAULT_QUEUE;
 }

@@ -6,7 +6,8 @@ import { MAX_NAME_LENGTH, MAX_REPLICAS, MAX_RETRIES } from "../backend/limits.js
 import { type ArrayRange, parseArrayRange } from "../caller/array-range.js";
 import type { Resources } from "../engine/model.js";
 import { CPU, GPU, MEMORY } from "../engine/units.js";
-import { addKubernetesOptions, ON_ONE_MACHINE } from "./client/pick.js";
+import type { ClaimMount } from "../kubernetes/objects/submission.js";
+import { addKubernetesOptions } from "./client/pick.js";
 import {
   amountFlag,
   changeResources,
@@ -19,14 +20,19 @@ import {
   resourcesFlag,
 } from "./flags.js";
 
+type Pairs = Record<string, string>;
+
 /** What only Kubernetes takes. */
 interface PodOptions {
   readonly image?: string;
   readonly schedulerName?: string;
+  readonly volume?: ClaimMount[];
+  readonly nodeSelector?: Pairs;
 }
 
 export interface JobOptions extends PodOptions {
-  readonly queue: string;
+  readonly queue?: string;
+  readonly env?: Pairs;
   readonly priority?: number | string;
   readonly name?: string;
   readonly cpus?: number;
@@ -41,7 +47,10 @@ export interface JobOptions extends PodOptions {
 }
 
 export interface JobRequest
-  extends Pick<JobOptions, "queue" | "priority" | "name" | "replicas" | "retries" | "array" | "after"> {
+  extends Pick<
+    JobOptions,
+    "queue" | "env" | "priority" | "name" | "replicas" | "retries" | "array" | "after"
+  > {
   readonly command: string[];
   readonly resources: Resources;
   readonly limit?: number;
@@ -51,7 +60,7 @@ export interface JobRequest
 export function addJobOptions(command: Command): Command {
   command
     .optionsGroup("The job:")
-    .option("-q, --queue <name>", "the queue", "default")
+    .option("-q, --queue <name>", "the queue (default: the one that names you, else default)")
     .option("-p, --priority <n>", "a number, higher first, or a priority class (default: 1)", priorityFlag)
     .option("--name <text>", "what to call the job (default: the program's name)", flag(parseName))
     .option("--cpus <n>", "CPUs per replica (default: 1)", amountFlag(CPU))
@@ -64,9 +73,8 @@ export function addJobOptions(command: Command): Command {
       "stop it after this long, like 90m or 2h. Forecasts and backfill go by it",
       durationFlag,
     )
-    .option("--retries <n>", "how often to run it again if it fails", integerFlag(0, MAX_RETRIES), 0);
-  command
-    .optionsGroup(ON_ONE_MACHINE)
+    .option("--retries <n>", "how often to run it again if it fails", integerFlag(0, MAX_RETRIES), 0)
+    .option("--env <name=value>", "set a variable. A name alone passes yours on", pairFlag(parseVariable))
     .option(
       "--array <range>",
       "one job per index, like 0-99, or 0-99%4 for 4 at a time",
@@ -76,6 +84,12 @@ export function addJobOptions(command: Command): Command {
   return addKubernetesOptions(command)
     .option("--image <image>", "the container image")
     .option("-n, --namespace <name>", "the namespace (default: the kubeconfig's)")
+    .option(
+      "--volume <claim:path>",
+      "mount a PersistentVolumeClaim. Add :ro for read-only",
+      listFlag(parseMount),
+    )
+    .option("--node-selector <label=value>", "run only on nodes with this label", pairFlag(parseLabels))
     .option("--scheduler-name <name>", "the pods' scheduler (default: the server's)")
     .optionsGroup("Options:");
 }
@@ -85,9 +99,38 @@ function parseName(text: string): string {
   throw new HeadwayError("invalid", `A name has 1 to ${MAX_NAME_LENGTH} characters.`);
 }
 
+/** For a flag that may be repeated. */
+function pairFlag(parse: (text: string) => Pairs): (text: string, earlier?: Pairs) => Pairs {
+  return (text, earlier) => ({ ...earlier, ...flag(parse)(text) });
+}
+
+function parseVariable(text: string): Pairs {
+  const [, name, given] = /^([^=\s]+)(?:=(.*))?$/s.exec(text) ?? [];
+  if (name === undefined) throw new HeadwayError("invalid", "Write it like WANDB_PROJECT=demo.");
+  const value = given ?? process.env[name];
+  if (value === undefined) throw new HeadwayError("invalid", `${name} is not set here. Write ${name}=VALUE.`);
+  return { [name]: value };
+}
+
+function parseLabels(text: string): Pairs {
+  const entries = text.split(",").map((item) => /^\s*([\w./-]+)=([\w.-]*)\s*$/.exec(item)?.slice(1));
+  if (entries.includes(undefined))
+    throw new HeadwayError("invalid", "Write it like nvidia.com/gpu.product=NVIDIA-A100.");
+  return Object.fromEntries(entries as [string, string][]);
+}
+
+function parseMount(text: string): ClaimMount {
+  const [, claim, path, mode] = /^([a-z0-9][a-z0-9.-]*):(\/[^:]*)(?::(ro|rw))?$/.exec(text) ?? [];
+  if (claim && path) return { claim, path, readOnly: mode === "ro" };
+  throw new HeadwayError(
+    "invalid",
+    "Give a PersistentVolumeClaim's name and an absolute path, like datasets:/data.",
+  );
+}
+
 export function jobRequestOf(command: string[], options: JobOptions): JobRequest {
   const { queue, priority, name, replicas, time: limit, array, after, retries } = options;
-  const { image, schedulerName } = options;
+  const { env, image, schedulerName, volume, nodeSelector } = options;
   if (!command[0] && image === undefined) {
     throw new HeadwayError(
       "invalid",
@@ -95,8 +138,8 @@ export function jobRequestOf(command: string[], options: JobOptions): JobRequest
     );
   }
   const resources = resourcesOf(options);
-  const pod = { image, schedulerName };
-  return { command, queue, priority, name, resources, replicas, limit, array, after, retries, pod };
+  const pod = { image, schedulerName, volume, nodeSelector };
+  return { command, queue, priority, name, resources, replicas, limit, array, after, retries, env, pod };
 }
 
 function resourcesOf({ cpus, memory, gpus, resource }: JobOptions): Resources {

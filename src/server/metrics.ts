@@ -1,7 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Backend } from "../backend/backend.js";
+import type { Backend, JobRecord, PodHealth } from "../backend/backend.js";
 import type { QueueStatus, Resources } from "../engine/index.js";
 import { finiteAmounts, sumAmounts } from "./views/values.js";
+import { UNKNOWN_QUEUE, WaitingCensus, type WaitingCounts } from "./waiting-census.js";
 
 const WAIT_BUCKETS = [1, 10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600, 86_400, 3 * 86_400, 7 * 86_400];
 const PASS_BUCKETS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5];
@@ -64,6 +65,20 @@ const QUEUE_AMOUNTS: readonly QueueFigure<Resources, Resources>[] = [
   },
 ];
 
+const POD_NUMBERS: readonly { name: string; help: string; read(pods: PodHealth): number }[] = [
+  {
+    name: "degraded_gangs",
+    help: "Running gangs below their minimum",
+    read: (pods) => Number(pods.degraded),
+  },
+  {
+    name: "pending_pods",
+    help: "Pods without a node, those of running jobs too",
+    read: (pods) => pods.pending,
+  },
+  { name: "stuck_pods", help: "Pods that have a node and cannot start", read: (pods) => pods.stuck },
+];
+
 export interface Metrics {
   readonly contentType: string;
   render(): Promise<string>;
@@ -120,14 +135,49 @@ export function createMetrics(backend: Backend): Metrics {
     if (event.type === "evicted") evictions.inc({ queue: event.queue });
   });
 
+  const census = new WaitingCensus(backend);
   return {
     contentType: registry.contentType,
-    render: () => {
+    async render() {
+      const jobs =
+        backend.mode === "kubernetes" ? backend.listJobs({ states: ["pending", "running"] }).jobs : [];
+      const waiting = await census.take(jobs);
       const queues = backend.engine.queues();
       countOnly(new Set(queues.map(({ name }) => name)));
-      return Registry.merge([readState(backend, queues), registry]).metrics();
+      return Registry.merge([
+        readState(backend, queues),
+        readJobs(queues, waiting, jobs),
+        registry,
+      ]).metrics();
     },
   };
+}
+
+function readJobs(
+  queues: readonly QueueStatus[],
+  waiting: WaitingCounts,
+  jobs: readonly JobRecord[],
+): Registry {
+  const registry = new Registry();
+  const registers = [registry];
+  const byReason = new Gauge({
+    name: "headway_waiting_jobs",
+    help: "Jobs that wait in the queue itself, by reason",
+    labelNames: ["queue", "reason"],
+    registers,
+  });
+  for (const [queue, counts] of waiting) {
+    for (const [reason, count] of counts) byReason.set({ queue, reason }, count);
+  }
+  const names = new Set(queues.map(({ name }) => name));
+  for (const { name, help, read } of POD_NUMBERS) {
+    const gauge = new Gauge({ name: `headway_queue_${name}`, help, labelNames: ["queue"], registers });
+    for (const queue of names) gauge.set({ queue }, 0);
+    for (const { queue, pods } of jobs) {
+      if (pods) gauge.inc({ queue: names.has(queue) ? queue : UNKNOWN_QUEUE }, read(pods));
+    }
+  }
+  return registry;
 }
 
 function readState(backend: Backend, queues: readonly QueueStatus[]): Registry {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { realpathSync } from "node:fs";
+import { userInfo } from "node:os";
 import { expect, test } from "vitest";
 import { resultOf, until } from "../support/server.js";
 import { gpus, lab, UNTIL_FINISHED } from "./support.js";
@@ -14,6 +15,14 @@ test("submit prints the id alone, and the command gets its exact arguments, dire
   expect(stdout).toBe("1\n");
   expect(await ok("logs 1")).toBe(`[a b][][--help][--][$HOME][é\n][${realpathSync(server.dir)}][hunter2][1]`);
   expect((await ok("why 1 -o json")) + server.log).not.toContain("hunter2");
+});
+
+test("--env sets a variable over the caller's own, and a job without -q goes to the one leaf that names its user", async () => {
+  const { server, ok } = await lab();
+  await server.api("POST", "/queues", { name: "mine", users: [userInfo().username] });
+  await ok("submit --wait --env HOME=/a,b=c --env PATH -- printenv HOME");
+  expect(await ok("logs 1")).toBe("/a,b=c");
+  expect((await server.job("1")).queue).toBe("mine");
 });
 
 test("flags after the command are the command's, with a warning for ours unless -- came first", async () => {

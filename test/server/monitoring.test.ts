@@ -27,6 +27,8 @@ test("metrics follow each queue, and go when it does", async () => {
   const { samples } = await scrape(server);
   expect(samples).toMatchObject({
     'headway_queue_waiting_jobs{queue="research"}': 2,
+    'headway_waiting_jobs{queue="research",reason="Resources"}': 1,
+    'headway_waiting_jobs{queue="research",reason="Blocked"}': 1,
     'headway_queue_running_jobs{queue="research"}': 1,
     'headway_queue_allocated{queue="research",resource="nvidia.com/gpu"}': 2,
     'headway_queue_deserved{queue="research",resource="nvidia.com/gpu"}': 4,
@@ -64,7 +66,9 @@ test("the manual lists every metric and route, and the example alerts use only m
         ?.map((name) => name.replace(/_(bucket|count|sum)$/, "")),
     );
   expect(namesIn("docs/monitoring.md")).toEqual(new Set(exported));
-  expect(exported).toEqual(expect.arrayContaining([...namesIn("deploy/prometheus/alerts.yaml")]));
+  for (const path of ["deploy/prometheus/alerts.yaml", "deploy/helm/headway/monitoring/dashboard.json"]) {
+    expect(exported).toEqual(expect.arrayContaining([...namesIn(path)]));
+  }
 
   const { paths } = await server.api("GET", "/openapi.json");
   const served = Object.entries(paths).flatMap(([path, methods]) =>

@@ -37,6 +37,17 @@ allowedHosts: []
 # Serve /metrics without a token.
 publicMetrics: false
 
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  prometheusRule: false
+  # The labels by which your Prometheus picks them, such as `release: kube-prometheus-stack`.
+  labels: {}
+  # With tlsSecret: its key for the certificate of the authority.
+  caKey: ca.crt
+  # A ConfigMap that Grafana's sidecar loads.
+  dashboard: false
+
 service:
   port: 7717
 
@@ -47,7 +58,8 @@ resources:
   limits:
     memory: 2Gi
 
-priorityClassName: system-cluster-critical
+# By default the chart makes a class of the highest value that is not reserved for the system.
+priorityClassName: ""
 podAnnotations: {}
 nodeSelector: {}
 tolerations: []

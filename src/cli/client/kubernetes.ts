@@ -23,9 +23,14 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
       const schedulerName = job.pod.schedulerName ?? (await ifServed(call("GET /info")))?.schedulerNames[0];
       return (await connect()).submit({ ...job, ...job.pod, image, schedulerName });
     },
-    preview: (job) => server.preview(job.command.length > 0 ? job : { ...job, command: [imageOf(job)] }),
+    async preview({ pod, ...job }) {
+      const command = job.command.length > 0 ? job.command : [imageOf({ ...job, pod })];
+      const namespace = options.namespace ?? (await connect().catch(() => undefined))?.namespace;
+      const { nodeSelector, volume } = pod;
+      const body = { ...job, command, cwd: "/", pod: { namespace, nodeSelector, volume } };
+      return call("POST /jobs/preview", { body });
+    },
     async changeJobs(action, selection) {
-      if (action !== "cancel") return server.changeJobs(action, selection);
       const cluster = await connect();
       const matches = selection.filter && (await listMatches(selection, cluster.namespace));
       const refusals = [...(await cluster[action](matches?.map(({ id }) => id) ?? selection.ids ?? []))];
@@ -73,7 +78,7 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
       return reportOf(name, "deleted");
     },
 
-    close: async () => (await connection)?.close(),
+    close: async () => (await connection?.catch(() => undefined))?.close(),
   };
 }
 

@@ -14,7 +14,10 @@ import type { Client, LogOptions, Rehearsal } from "./client.js";
 
 export const localClient: Client = {
   user: async () => (await call("GET /info")).user.name,
-  submit: async (job) => (await call("POST /jobs", { body: { ...bodyOf(job), ...surroundings() } })).id,
+  async submit(job) {
+    const { env, ...place } = surroundings();
+    return (await call("POST /jobs", { body: { ...bodyOf(job), ...place, env: { ...env, ...job.env } } })).id;
+  },
   preview: (job) => call("POST /jobs/preview", { body: { ...bodyOf(job), cwd: currentDirectory() } }),
   changeJobs: (action, body) => call(`POST /jobs/${action}`, { body }),
   log: readLog,

@@ -26,7 +26,7 @@ const COLUMNS: readonly Column<Job>[] = [
   { title: "NAME", cell: (job) => (process.stdout.isTTY ? shorten(job.name, NAME_WIDTH) : job.name) },
   { title: "QUEUE", cell: (job) => job.queue },
   { title: "USER", cell: (job) => job.user },
-  { title: "STATE", cell: (job) => job.state, paint: paintState },
+  { title: "STATE", cell: (job) => (job.pods?.degraded ? "degraded" : job.state), paint: paintState },
   { title: "PRIO", cell: (job) => job.priority, align: "right" },
   { title: "RESOURCES", cell: describeRequest },
   { title: "TIME", cell: describeTime },
@@ -94,8 +94,8 @@ function inReadingOrder(jobs: readonly Job[]): Job[] {
   ];
 }
 
-function paintState(text: string, { state }: Job): string {
-  if (state === "running") return color.green(text);
+function paintState(text: string, { state, pods }: Job): string {
+  if (state === "running") return pods?.degraded || pods?.stuck ? color.red(text) : color.green(text);
   if (state === "pending") return color.yellow(text);
   return state === "succeeded" || state === "cancelled" ? color.dim(text) : color.red(text);
 }
@@ -117,7 +117,8 @@ function describeStart({ state, estimatedStart }: Job): string {
   return estimatedStart === null ? "unknown" : formatClock(estimatedStart);
 }
 
-function describeCause({ state, reason, note, exitCode }: Job): string {
+function describeCause({ state, reason, note, exitCode, pods }: Job): string {
+  if (pods?.trouble) return reason ? `${pods.trouble} ${reason.code}: ${reason.message}` : pods.trouble;
   if (reason) return `${reason.code}: ${reason.message}`;
   return note ?? (state === "failed" && exitCode !== null ? `Exit code ${exitCode}` : "");
 }

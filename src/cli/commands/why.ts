@@ -21,11 +21,13 @@ export function define(command: Command): void {
 function explain(job: JobDetail): string[] {
   if (job.state !== "pending" && job.state !== "running") return [describeEnd(job)];
   const queue = `queue ${safeText(job.queue)}${job.strategy ? ` (${job.strategy})` : ""}`;
-  const place = job.state === "running" ? "running" : job.position ? ordinal(job.position) : "waiting";
+  const running = job.pods?.degraded ? "running degraded" : "running";
+  const place = job.state === "running" ? running : job.position ? ordinal(job.position) : "waiting";
   return [
     `Job ${jobLabel(job)} is ${place} in ${queue}.`,
     job.state === "running" && describeRun(job),
     job.note && sentence(job.note),
+    job.pods?.trouble && sentence(job.pods.trouble),
     job.reason && describeReason(job.reason),
     job.estimate && describeEstimate(job.estimate),
   ].filter((line) => typeof line === "string");

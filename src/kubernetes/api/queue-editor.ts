@@ -2,8 +2,7 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { DEFAULT_QUEUE } from "../../backend/queue-access.js";
-import { checkQueueTree } from "../../engine/index.js";
+import { checkQueueTree, DEFAULT_QUEUE } from "../../engine/index.js";
 import { isRecord } from "../../manifest/field.js";
 import { readQueue } from "../../manifest/queue.js";
 import { queueManifest } from "../../manifest/queue-manifest.js";

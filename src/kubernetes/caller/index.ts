@@ -7,6 +7,7 @@ import type { ImageSubmission } from "../objects/submission.js";
 import { type Applied, applyObjects } from "./apply.js";
 import { cancelJob } from "./cancel.js";
 import { JobFinder } from "./find-job.js";
+import { holdJob, releaseJob } from "./hold.js";
 import { type LogOptions, readLog } from "./logs.js";
 import { changeJobs, type Refusals } from "./several-jobs.js";
 import { submitJob } from "./submit.js";
@@ -22,6 +23,8 @@ export interface CallerAccess {
   saveQueue(queue: QueueDefinition): Promise<void>;
   deleteQueue(name: string): Promise<void>;
   cancel(ids: readonly string[]): Promise<Refusals>;
+  hold(ids: readonly string[]): Promise<Refusals>;
+  release(ids: readonly string[]): Promise<Refusals>;
   logs(id: string, options: LogOptions): AsyncIterable<Uint8Array>;
   close(): Promise<void>;
 }
@@ -49,6 +52,8 @@ export async function connectAsCaller(options: {
       await queues.delete(name);
     },
     cancel: (ids) => changeJobs(finder(), ids, "back", (job) => cancelJob(client, job)),
+    hold: (ids) => changeJobs(finder(), ids, "back", (job) => holdJob(client, job)),
+    release: (ids) => changeJobs(finder(), ids, "front", (job) => releaseJob(client, job)),
     logs: (id, logOptions) => readLog(client, namespace, id, logOptions),
     close: () => client.close(),
   };

@@ -1,6 +1,6 @@
 /** What `submit --image` asks for, and the Indexed Job that it becomes. The server's dry run reads the same. */
 
-import type { PriorityClass, QueueDefinition, Submission } from "../../backend/backend.js";
+import type { PodPlacement, PriorityClass, QueueDefinition, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { TORCHRUN_NAMES } from "../../backend/gang-variables.js";
 import { CPU, type Labels } from "../../engine/index.js";
@@ -23,13 +23,11 @@ import { lineageOf, whyForbidden } from "./queue-rules.js";
 const MASTER_PORT = 29500;
 /** An array without a `%` has this many pods at a time, so that it does not flood the API server. */
 const MAX_ARRAY_PODS = 1000;
+/** From here up, classes are for the scheduler itself and for the system. */
+const SCHEDULERS_PRIORITY = 1e9;
 const SHARED_MEMORY = "/dev/shm";
 
-export interface ClaimMount {
-  readonly claim: string;
-  readonly path: string;
-  readonly readOnly?: boolean;
-}
+export type ClaimMount = NonNullable<PodPlacement["volume"]>[number];
 
 export interface ImageSubmission
   extends Pick<Submission, "name" | "resources" | "replicas" | "limit" | "retries" | "array"> {
@@ -103,7 +101,7 @@ export function choosePriorityClass(
   const found = classes.find(({ name, value }) => name === priority || value === priority);
   if (found) return found;
   const choices = classes
-    .filter(({ name }) => !name.startsWith("system-"))
+    .filter(({ value }) => value < SCHEDULERS_PRIORITY)
     .map(({ name, value }) => `${name} (${value})`);
   const hint =
     choices.length > 0 ? `There are: ${choices.join(", ")}.` : "Create one, or leave the priority out.";

@@ -1,9 +1,10 @@
 /** Whether a submission is accepted, and as what. */
 
 import { basename } from "node:path";
-import type { Caller, QueueDefinition, Submission } from "../../backend/backend.js";
+import type { Caller, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
+import { highestPriority, whyBarred } from "../../backend/queue-access.js";
 import {
   describeAmount,
   type Engine,
@@ -90,8 +91,7 @@ export class Admission {
       throw invalid(`There is no PriorityClass ${given}. Give a whole number${known}.`);
     }
     const priority = typeof given === "number" ? given : (chosen?.value ?? DEFAULT_PRIORITY);
-    const ceilings = this.queues.lineage(queue).map((each) => each.maxPriority ?? Infinity);
-    const highest = caller.admin ? Infinity : Math.min(...ceilings);
+    const highest = caller.admin ? Infinity : highestPriority(this.queues.lineage(queue));
     if (given !== undefined && priority > highest) {
       throw new HeadwayError(
         "forbidden",
@@ -124,20 +124,14 @@ export class Admission {
       const known = this.queues.list().map((queue) => queue.name);
       throw invalid(`There is no queue ${name}. The queues are: ${known.join(", ")}.`);
     }
-    const barring = lineage.find((queue) => !mayUse(queue, caller));
-    if (barring) {
-      throw new HeadwayError("forbidden", `${caller.name} is not among the users of queue ${barring.name}.`);
-    }
+    const barred = caller.admin ? undefined : whyBarred(lineage, caller.name);
+    if (barred) throw new HeadwayError("forbidden", barred);
     const closed = lineage.find((queue) => queue.closed)?.name;
     if (closed !== undefined) {
       const subject = closed === name ? `Queue ${name}` : `Queue ${name} is below ${closed}, which`;
       throw new HeadwayError("conflict", `${subject} is closed. Open it with: headway queue open ${closed}`);
     }
   }
-}
-
-function mayUse(queue: QueueDefinition, caller: Caller): boolean {
-  return caller.admin || queue.users === undefined || queue.users.includes(caller.name);
 }
 
 function checkSize({ resources, replicas, array }: Submission): void {

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Backend, Caller, JobControl, JobSelection, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { homeQueue } from "../../backend/queue-access.js";
 import { CPU, ROOT_QUEUE } from "../../engine/index.js";
 import type { SubmitPreview } from "../api.js";
 import type { App, Context } from "../context.js";
@@ -11,6 +12,7 @@ import {
   jobsChanged,
   logQuery,
   priorityChange,
+  rehearsal,
   submission,
   submissionPreview,
   submitted,
@@ -31,14 +33,15 @@ const ACTION_SUMMARIES = {
 const ON_KUBERNETES = {
   submit: "a job needs an image, and is made with your own kubeconfig: use `headway submit --image IMAGE`",
   cancel: "a job is deleted with your own kubeconfig: use `headway cancel` or kubectl",
-  hold: "hold a job by suspending it, or by giving its pods a scheduling gate",
-  release: "release a job by resuming it, or by removing its pods' scheduling gates",
+  hold: "a job is held with your own kubeconfig: use `headway hold`",
+  release: "a job is released with your own kubeconfig: use `headway release`",
   priority: "a job's priority is its PodGroup's priorityClassName: change that with kubectl",
   log: "logs are read with your own kubeconfig: use `headway logs` or kubectl",
 } as const;
 
-function toSubmission(body: z.output<typeof submission>): Submission {
-  return { ...body, resources: { [CPU]: 1, ...body.resources } };
+function toSubmission(backend: Backend, body: z.output<typeof rehearsal>, caller: Caller): Submission {
+  const queue = body.queue ?? backend.homeQueue?.(body) ?? homeQueue(backend.listQueues(), caller.name);
+  return { ...body, queue, resources: { [CPU]: 1, ...body.resources } };
 }
 
 function toSelection(
@@ -67,7 +70,7 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       schema: { summary: "Submit a job or an array", body: submission, response: { 201: submitted } },
     },
     async ({ body, caller }, reply) => {
-      const { id } = await control("submit").submit(toSubmission(body), caller);
+      const { id } = await control("submit").submit(toSubmission(backend, body, caller), caller);
       return reply.status(201).send({ id });
     },
   );
@@ -77,18 +80,18 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
     {
       schema: {
         summary: "When a job would start, if it were submitted now",
-        body: submission,
+        body: rehearsal,
         response: { 200: submissionPreview },
       },
     },
     async ({ body, caller }): Promise<SubmitPreview> => {
-      const wanted = toSubmission(body);
+      const wanted = toSubmission(backend, body, caller);
       const jobs = backend.rehearse?.(wanted) ?? control("submit").rehearse(wanted, caller);
       const waiting = await forecaster.rehearse(jobs);
       const now = backend.now();
       const about = {
-        queue: body.queue,
-        strategy: requireQueue(backend, body.queue).strategy,
+        queue: wanted.queue,
+        strategy: requireQueue(backend, wanted.queue).strategy,
         jobs: body.array?.indexes.length ?? 1,
       };
       if (!waiting) {

@@ -42,6 +42,15 @@ export const job = z.object({
   array: z.object({ id: z.string(), index: z.number() }).nullable(),
   note: z.string().nullable().describe("Why it ended or went back in line, where the state does not say"),
   preemptedBy: z.string().nullable(),
+  pods: z
+    .object({
+      pending: z.number().describe("Without a node"),
+      stuck: z.number().describe("On a node, and unable to start"),
+      degraded: z.boolean().describe("A running gang is below its minimum"),
+      trouble: z.string().nullable().describe("What a running job lacks"),
+    })
+    .nullable()
+    .describe("On Kubernetes, until the job ends"),
 });
 
 export const estimate = z.object({
@@ -90,7 +99,7 @@ export const submission = z
     env: z.record(z.string().regex(/^[^=\0]+$/), noNul).default({}),
     umask: z.int().min(0).max(0o777).optional().describe("Default: the server's"),
     name: noNul.min(1).max(MAX_NAME_LENGTH).optional(),
-    queue: z.string().min(1).default("default"),
+    queue: z.string().min(1).optional().describe("Default: the one leaf that names the user, else `default`"),
     priority: priority.optional(),
     resources: resources.default({}).describe("Per replica. `cpu` is 1 unless given"),
     replicas: z.int().min(1).max(MAX_REPLICAS).default(1),
@@ -112,6 +121,19 @@ export const submission = z
     path: ["array"],
     message: `its jobs times their replicas may be at most ${MAX_TASKS}`,
   });
+
+export const rehearsal = submission.safeExtend({
+  pod: z
+    .strictObject({
+      namespace: z.string().optional(),
+      nodeSelector: z.record(z.string(), z.string()).optional(),
+      volume: z
+        .array(z.strictObject({ claim: z.string(), path: z.string(), readOnly: z.boolean().optional() }))
+        .optional(),
+    })
+    .optional()
+    .describe("On Kubernetes"),
+});
 
 export const submitted = z.object({ id: z.string() });
 

@@ -17,7 +17,9 @@ export function viewReason(reason: Reason): JobReason {
 }
 
 function standingOf(backend: Backend, job: JobRecord): Standing | undefined {
-  return job.state === "pending" ? backend.engine.standing(job.id, backend.now()) : undefined;
+  return job.state === "pending" || job.pods?.pending
+    ? backend.engine.standing(job.id, backend.now())
+    : undefined;
 }
 
 export function viewJob(
@@ -42,10 +44,12 @@ export function viewJob(
     limit: job.limit ?? null,
     position: standing?.position ?? null,
     reason: standing ? viewReason(backend.refineReason?.(job.id, standing.reason) ?? standing.reason) : null,
-    estimatedStart: isoTimeOrNull(expectedStart(standing, forecast, backend.now())),
+    estimatedStart:
+      job.state === "pending" ? isoTimeOrNull(expectedStart(standing, forecast, backend.now())) : null,
     array: job.array ?? null,
     note: job.note ?? null,
     preemptedBy: job.preemptedBy ?? null,
+    pods: job.pods ? { ...job.pods, trouble: job.pods.trouble ?? null } : null,
   };
 }
 

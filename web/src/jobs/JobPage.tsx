@@ -164,6 +164,7 @@ function JobView({ job }: { job: JobDetail }): ReactNode {
     >
       <div className="job-columns">
         <div className="stack">
+          {job.pods?.trouble && <Callout tone="warn">{job.pods.trouble}</Callout>}
           {job.note && <Callout tone="warn">{job.note}</Callout>}
           <WhyItWaits job={job} />
           <Output job={job} />

@@ -51,6 +51,8 @@ function Progress({ job }: { job: Job }): ReactNode {
         </>
       )}
       {job.exitCode ? ` · exit code ${job.exitCode}` : ""}
+      {job.pods?.pending ? ` · ${job.pods.pending} pending` : ""}
+      {job.pods?.stuck ? ` · ${job.pods.stuck} cannot start` : ""}
       {!job.startedAt && job.note}
     </span>
   );

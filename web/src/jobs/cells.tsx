@@ -35,6 +35,7 @@ export function JobRequest({ job }: { job: Job }): ReactNode {
 }
 
 export function StateBadge({ job }: { job: Job }): ReactNode {
+  if (job.pods?.degraded) return <Badge tone="stop">Degraded</Badge>;
   const { text, tone } = STATE_LABELS[job.state];
   return <Badge tone={tone}>{text}</Badge>;
 }

@@ -142,10 +142,19 @@ function MoreSettings({ of }: { of: Definition }): ReactNode {
         <Typed of={of} name="reserveAfter" placeholder="Follows run times" hint="Then a job reserves room." />
         <Chosen of={of} name="block" from={{ all: "Every job behind", rivals: "Only rivals for room" }} />
         <Chosen of={of} name="oversized" from={{ block: "Holds the line", skip: "Is skipped" }} />
-        {isLocal && <Typed of={of} name="users" placeholder="Everybody" hint="Separate names with commas." />}
-        {isLocal && (
-          <Typed of={of} name="maxPriority" type="number" placeholder="Any" hint="Admins may go higher." />
-        )}
+        <Typed
+          of={of}
+          name="users"
+          placeholder="Everybody"
+          hint={`Separate ${isLocal ? "names" : "namespaces"} with commas.`}
+        />
+        <Typed
+          of={of}
+          name="maxPriority"
+          type="number"
+          placeholder="Any"
+          hint={isLocal ? "Admins may go higher." : "A job above it waits."}
+        />
       </div>
     </details>
   );

@@ -23,3 +23,10 @@ labels:
 {{- define "headway.tokenSecret" -}}
 {{- .Values.tokenSecret | default (printf "%s-token" (include "headway.name" .)) -}}
 {{- end -}}
+
+{{- define "headway.monitoringMetadata" -}}
+{{ include "headway.metadata" . }}
+  {{- with .Values.monitoring.labels }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end -}}
