@@ -28,6 +28,8 @@ export interface Log {
 export interface Caller {
   readonly name: string;
   readonly admin: boolean;
+  /** The users whose jobs they may see. Default: all. */
+  readonly sees?: ReadonlySet<string>;
 }
 
 /** A queue as users configure it: the engine's spec, and who may use it. */
@@ -36,6 +38,8 @@ export interface QueueDefinition extends QueueSpec {
   readonly users?: readonly string[];
   /** The highest priority that anybody but an admin may give a job in it. */
   readonly maxPriority?: number;
+  /** On Kubernetes: how many seconds a gang may run below its minimum. Default: its parent's, else 600. */
+  readonly gangTimeout?: number | "never";
 }
 
 export interface PriorityClass {
@@ -100,6 +104,8 @@ export interface JobFilter {
 export interface JobQuery extends JobFilter {
   /** One job, or the jobs of one array. */
   readonly id?: string;
+  /** Whose jobs the caller may see. Only a backend with `identify` is given this. */
+  readonly users?: ReadonlySet<string>;
   /** Part of an id, name or user, in any letter case. */
   readonly search?: string;
   /** Jobs come in submission order unless this is set. */
@@ -209,6 +215,11 @@ export interface Backend {
 
   /** Adds what only the driver knows, such as a taint's name, to the engine's reason for this job. */
   refineReason?(id: string, reason: Reason): Reason;
+
+  /** For a driver whose tokens are issued elsewhere. Undefined for one that is not valid. */
+  identify?(token: string): Promise<Caller | undefined>;
+  /** Takes the ids of jobs that are not `seen` users' out of a text. */
+  conceal?(text: string, seen: ReadonlySet<string>): string;
 
   /** Where the driver knows more than the queues do about where a job goes that names none. */
   homeQueue?(submission: Pick<Submission, "pod">): string;

@@ -3,8 +3,6 @@
 import { DEFAULT_QUEUE, ROOT_QUEUE } from "../engine/index.js";
 import type { QueueDefinition } from "./backend.js";
 
-export { DEFAULT_QUEUE };
-
 /** Where a job goes that names no queue: to the leaf that names its user, if there is just one. */
 export function homeQueue(queues: readonly QueueDefinition[], user: string): string {
   const parents = new Set([ROOT_QUEUE, ...queues.map(({ parent }) => parent)]);

@@ -19,6 +19,7 @@ export const COMMAND_GROUPS = {
   Server: {
     serve: "Schedule jobs on this machine, or pods on Kubernetes",
     console: "Open the web console, signed in",
+    token: "Print your kubeconfig's token, for a server on Kubernetes",
     user: "Give out and revoke users' tokens",
     backup: "Copy the server's queues, users and jobs to a file",
     restore: "Go back to a backup, and hold the jobs that were unfinished",

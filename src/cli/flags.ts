@@ -61,7 +61,7 @@ export function integerFlag(min: number, max = INT32_MAX): (text: string) => num
 }
 
 /** Seconds. A bare number is refused, as Slurm's users mean minutes by it, and others seconds. */
-export function timeFlag(parse: (text: string) => number): (text: string) => number {
+export function timeFlag<T extends number | string>(parse: (text: string) => T): (text: string) => T {
   return flag((text) => {
     const seconds = parse(text);
     if (seconds === 0 || !hasNoUnit(text)) return seconds;

@@ -28,6 +28,7 @@ interface PodOptions {
   readonly schedulerName?: string;
   readonly volume?: ClaimMount[];
   readonly nodeSelector?: Pairs;
+  readonly topology?: string;
 }
 
 export interface JobOptions extends PodOptions {
@@ -90,6 +91,7 @@ export function addJobOptions(command: Command): Command {
       listFlag(parseMount),
     )
     .option("--node-selector <label=value>", "run only on nodes with this label", pairFlag(parseLabels))
+    .option("--topology <label>", "keep the replicas on nodes that share this label's value, like one rack")
     .option("--scheduler-name <name>", "the pods' scheduler (default: the server's)")
     .optionsGroup("Options:");
 }
@@ -130,7 +132,7 @@ function parseMount(text: string): ClaimMount {
 
 export function jobRequestOf(command: string[], options: JobOptions): JobRequest {
   const { queue, priority, name, replicas, time: limit, array, after, retries } = options;
-  const { env, image, schedulerName, volume, nodeSelector } = options;
+  const { env, image, schedulerName, volume, nodeSelector, topology } = options;
   if (!command[0] && image === undefined) {
     throw new HeadwayError(
       "invalid",
@@ -138,7 +140,7 @@ export function jobRequestOf(command: string[], options: JobOptions): JobRequest
     );
   }
   const resources = resourcesOf(options);
-  const pod = { image, schedulerName, volume, nodeSelector };
+  const pod = { image, schedulerName, volume, nodeSelector, topology };
   return { command, queue, priority, name, resources, replicas, limit, array, after, retries, env, pod };
 }
 

@@ -24,7 +24,7 @@ export type SettingOptions = Omit<QueueDefinition, "name" | Quota> &
 
 export function addSettingOptions(command: Command): Command {
   const { patience, agingInterval, fifoPriority, reserveAfter, block, oversized } = ANNOTATION_SETTINGS;
-  const { preemption, users, maxPriority } = ANNOTATION_SETTINGS;
+  const { preemption, users, maxPriority, gangTimeout } = ANNOTATION_SETTINGS;
   return command
     .optionsGroup("Order within the queue:")
     .option("--strategy <name>", "which job goes next (default: priority-based-traverse)", strategyFlag)
@@ -71,6 +71,11 @@ export function addSettingOptions(command: Command): Command {
       "--preemption <kind>",
       "what its jobs evict: none (default), priority, reclaim or all",
       flag(preemption.parse),
+    )
+    .option(
+      "--gang-timeout <time>",
+      "on Kubernetes: how long a gang may run below its minimum, or never (default: 10m)",
+      timeFlag(gangTimeout.parse),
     )
     .optionsGroup("Who may use it:")
     .option("--users <names>", "who may submit (default: everybody)", flag(users.parse))

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type {
   Backend,
   BackendEvent,
+  Caller,
   JobEvent,
   JobQuery,
   JobRecord,
@@ -15,6 +16,7 @@ import type {
 import { HeadwayError } from "../backend/errors.js";
 import type { Engine, JobSpec, Reason } from "../engine/index.js";
 import { ApiClient, hasStatus } from "./api/client.js";
+import { Identities } from "./api/identities.js";
 import { defaultLeaseNamespace } from "./api/lease.js";
 import {
   checkChange,
@@ -42,6 +44,8 @@ export interface KubernetesOptions {
   readonly schedulerNames?: readonly string[];
   /** Default: true. */
   readonly leaderElection?: boolean;
+  /** Answers questions, and never leads or writes. */
+  readonly standby?: boolean;
   /** Default: the namespace of the service account that it runs as, or else kube-system. */
   readonly leaseNamespace?: string;
   readonly leaseSeconds?: number;
@@ -55,6 +59,7 @@ export async function openKubernetesBackend(options: KubernetesOptions): Promise
     log,
     legacyBlocking,
     leaderElection = true,
+    standby = false,
     leaseSeconds: seconds = DEFAULT_LEASE_SECONDS,
     volumeSeconds = DEFAULT_VOLUME_SECONDS,
   } = options;
@@ -62,9 +67,17 @@ export async function openKubernetesBackend(options: KubernetesOptions): Promise
   const client = await ApiClient.connect(options.kubeconfig);
   let backend: KubernetesBackend | undefined;
   try {
-    const namespace = leaderElection && (options.leaseNamespace ?? (await defaultLeaseNamespace(client)));
+    const namespace =
+      leaderElection && !standby && (options.leaseNamespace ?? (await defaultLeaseNamespace(client)));
     const lease = namespace ? { namespace, seconds } : undefined;
-    backend = new KubernetesBackend(client, { log, legacyBlocking, schedulerNames, lease, volumeSeconds });
+    backend = new KubernetesBackend(client, {
+      log,
+      legacyBlocking,
+      schedulerNames,
+      standby,
+      lease,
+      volumeSeconds,
+    });
     await backend.start();
     log.info(`Scheduling the pods whose schedulerName is ${schedulerNames.join(" or ")}.`);
     return backend;
@@ -83,6 +96,7 @@ class KubernetesBackend implements Backend {
   private readonly scheduler: Scheduler;
   private readonly records: JobRecords;
   private readonly editor: QueueEditor;
+  private readonly identities: Identities;
 
   constructor(
     private readonly client: ApiClient,
@@ -96,8 +110,9 @@ class KubernetesBackend implements Backend {
       },
     });
     this.engine = this.scheduler.engine;
-    this.records = new JobRecords(this.scheduler.cluster.jobs.byId);
+    this.records = new JobRecords(this.scheduler.cluster, () => this.now());
     this.editor = new QueueEditor(client);
+    this.identities = new Identities(client, this.scheduler.cluster.jobs.namespaces);
   }
 
   start(): Promise<void> {
@@ -130,6 +145,18 @@ class KubernetesBackend implements Backend {
     const { cluster } = this.scheduler;
     const group = cluster.jobs.byId.get(id);
     return group ? refineReason(cluster, group, reason) : reason;
+  }
+
+  identify(token: string): Promise<Caller | undefined> {
+    return this.identities.identify(token);
+  }
+
+  conceal(text: string, seen: ReadonlySet<string>): string {
+    return this.scheduler.cluster.conceal(text, seen);
+  }
+
+  homeQueue({ pod }: Pick<Submission, "pod">): string {
+    return this.scheduler.cluster.policies.homeOf(pod?.namespace ?? "default");
   }
 
   jobHistory(id: string): readonly JobEvent[] {

@@ -21,7 +21,7 @@ export interface QueueManifest {
   readonly status?: { readonly state: "Open" | "Closed" };
 }
 
-const DURATIONS = new Set(["patience", "agingInterval", "reserveAfter"]);
+const DURATIONS = new Set(["patience", "agingInterval", "reserveAfter", "gangTimeout"]);
 
 export function queueManifest(queue: QueueDefinition): QueueManifest {
   const annotations: Record<string, string> = {};
@@ -29,7 +29,8 @@ export function queueManifest(queue: QueueDefinition): QueueManifest {
   for (const [setting, { annotation }] of Object.entries(ANNOTATION_SETTINGS)) {
     const value = queue[setting as keyof typeof ANNOTATION_SETTINGS];
     if (value === undefined) continue;
-    annotations[annotation] = DURATIONS.has(setting) ? formatDuration(Number(value)) : String(value);
+    annotations[annotation] =
+      DURATIONS.has(setting) && typeof value === "number" ? formatDuration(value) : String(value);
   }
   return {
     apiVersion: "scheduling.volcano.sh/v1beta1",

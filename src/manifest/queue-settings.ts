@@ -15,6 +15,10 @@ export function positiveDuration(value: unknown): number {
   return seconds;
 }
 
+function durationOrNever(value: unknown): number | "never" {
+  return /^\s*never\s*$/i.test(String(value)) ? "never" : requireDuration(value);
+}
+
 /** The plain fields of a Queue's `spec`. */
 export const SPEC_SETTINGS = {
   parent: objectName,
@@ -40,6 +44,7 @@ export const ANNOTATION_SETTINGS = {
   preemption: { annotation: "headway/preemption", parse: oneOf(SETTING_CHOICES.preemption) },
   users: { annotation: "headway/users", parse: nameList },
   maxPriority: { annotation: "headway/max-priority", parse: int32 },
+  gangTimeout: { annotation: "headway/gang-timeout", parse: durationOrNever },
 } as const;
 
 /** To Volcano, a capability of 0 CPUs, memory or devices of a class is no limit, while 0 of anything else is none. */

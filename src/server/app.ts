@@ -8,6 +8,7 @@ import { ownTurn } from "../backend/steps.js";
 import { hostAndOriginCheck, SECURITY_HEADERS } from "./access/browser-guards.js";
 import { Connections } from "./access/connections.js";
 import { Credentials } from "./access/credentials.js";
+import { concealFrom } from "./access/visibility.js";
 import type { App, AppSettings, Context } from "./context.js";
 import { failureHandler, requestValidator } from "./failures.js";
 import { Forecaster } from "./forecast/forecaster.js";
@@ -44,7 +45,7 @@ export async function createApp(backend: Backend, settings: AppSettings, log: Lo
   const notices = new Notices();
   backend.subscribe((event) => notices.onBackendEvent(event));
   const forecaster = new Forecaster(backend, log, () => notices.announce("forecast"));
-  const credentials = new Credentials(settings, backend.accounts);
+  const credentials = new Credentials(settings, backend);
   const app = createHttpServer(settings, log);
   const connections = new Connections(app.server);
   const context: Context = { backend, settings, log, credentials, connections, forecaster, notices };
@@ -98,15 +99,18 @@ function parseJson(app: App): void {
 }
 
 /** Runs before a request's body is read. */
-function guard(app: App, { settings, credentials, connections }: Context): void {
+function guard(app: App, { backend, settings, credentials, connections }: Context): void {
   const checkHostAndOrigin = hostAndOriginCheck(settings.allowedHosts);
   app.decorateRequest("caller");
   app.addHook("onRequest", async (request, reply) => {
     reply.headers(SECURITY_HEADERS);
     if (!request.routeOptions.config.anyHost) checkHostAndOrigin(request.headers);
-    const credential = credentials.admit(request);
+    const credential = await credentials.admit(request);
     if (credential) connections.admit(reply.raw, credential);
   });
+  app.addHook("onSend", (request, _reply, answer, done) =>
+    done(null, typeof answer === "string" ? concealFrom(request.caller, backend, answer) : answer),
+  );
 }
 
 async function describeApi(app: App, version: string): Promise<void> {

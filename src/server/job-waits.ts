@@ -6,16 +6,16 @@ import { isFinished } from "./job-lookup.js";
 export class JobWaits {
   private readonly changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(private readonly backend: Backend) {
+  constructor(backend: Backend) {
     backend.subscribe((event) => {
       if (event.type === "job") this.changes.emit(`job ${event.id}`);
     });
   }
 
   /** Resolves when the job or the whole array has ended or is gone, or when time is up, or when `signal` fires. */
-  async untilEnded(id: string, timeoutMs: number, signal: AbortSignal): Promise<void> {
+  async untilEnded(among: Backend, id: string, timeoutMs: number, signal: AbortSignal): Promise<void> {
     const deadline = performance.now() + timeoutMs;
-    for (let job = this.backend.findJob(id); job && !isFinished(job.state); job = this.backend.findJob(id)) {
+    for (let job = among.findJob(id); job && !isFinished(job.state); job = among.findJob(id)) {
       const leftMs = deadline - performance.now();
       if (leftMs <= 0 || signal.aborted) return;
       await this.nextChange(job.array?.id === id ? id : job.id, leftMs, signal);

@@ -4,6 +4,7 @@ import type { Backend, Caller, PriorityClass, QueueDefinition } from "../backend
 import { HeadwayError } from "../backend/errors.js";
 import { describeAmount, formatAmount, ROOT_QUEUE } from "../engine/index.js";
 import { noStrategyMessage } from "../manifest/queue.js";
+import { visibleTo } from "./access/visibility.js";
 import type { ChangeResult } from "./api.js";
 import type { Context } from "./context.js";
 import type { application, queueChange } from "./schemas/queues.js";
@@ -126,7 +127,7 @@ export class QueueEditor {
       }
       backend.checkDeleteQueue(name);
       const moves = await forecaster.previewEdit({ set: [], remove: [name] });
-      return { changes, warnings: [], preview: viewPreview(backend, moves) };
+      return { changes, warnings: [], preview: viewPreview(visibleTo(request.caller, backend), moves) };
     });
   }
 
@@ -147,7 +148,7 @@ export class QueueEditor {
     }
     backend.checkApply(queues, classes);
     const moves = await forecaster.previewEdit({ set: queues, remove: [] });
-    return { changes, warnings, preview: viewPreview(backend, moves) };
+    return { changes, warnings, preview: viewPreview(visibleTo(request.caller, backend), moves) };
   }
 
   private report(changes: Change[], { caller }: EditRequest): ChangeResult {

@@ -48,7 +48,6 @@ test("every flag that takes a time or a size refuses a bare number, and offers b
 test.each([
   ["submit -n 4 -- true", /-n \(--namespace\) needs Kubernetes.*--replicas or --cpus/],
   ["submit --image trainer", "--image needs Kubernetes"],
-  ["submit --kubeconfig none --image trainer --array 1-3", "--array works on one machine"],
   ["submit --kubeconfig none -- true", "add --image"],
 ])("headway %s is refused by the flag that belongs to the other driver", async (line, cause) => {
   expect(await (await lab()).refused(line)).toMatch(cause);

@@ -6,12 +6,15 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The pods that Headway places. Add `volcano` only once Volcano's own scheduler is scaled to zero.
+# The pods that Headway places. While Volcano's own scheduler runs, set `standby`.
 schedulerNames:
   - headway
 
 # One leads. The others keep up, answer `headway why`, and take over.
 replicas: 2
+
+# Reads the cluster and answers `headway why`, but binds and writes nothing. For a trial beside Volcano's scheduler.
+standby: false
 
 logLevel: info
 # More flags for `headway serve`, such as --legacy-blocking.
@@ -22,7 +25,7 @@ extraArgs: []
 installCRDs: true
 
 rbac:
-  # Lets the console, and anybody with the token, create, change and delete Queues.
+  # Lets the console create, change and delete Queues: for those whom RBAC allows it, and for the chart's own token.
   editQueues: false
   # Lets the scheduler lift Volcano's admission gate. Kubernetes has no narrower right for that than to patch any pod.
   liftAdmissionGate: false

@@ -1,5 +1,6 @@
 /** Kubernetes: changes are made with the caller's own kubeconfig. Dry runs go to the server, as only it knows the lines. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { HeadwayError } from "../../backend/errors.js";
 import { call } from "../../caller/http.js";
 import { ServerUnreachable } from "../../caller/server-address.js";
@@ -11,6 +12,8 @@ import { listMatches } from "../several-jobs.js";
 import type { Client } from "./client.js";
 import { applyToServer, localClient as server } from "./local.js";
 
+const WAIT_FOR_WATCH_MS = 3000;
+
 export function kubernetesClient(options: { kubeconfig?: string; namespace?: string }): Client {
   // A dry run needs no kubeconfig.
   let connection: Promise<CallerAccess> | undefined;
@@ -20,8 +23,11 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
     user: async () => (await connect()).namespace,
     async submit(job) {
       const image = imageOf(job);
-      const schedulerName = job.pod.schedulerName ?? (await ifServed(call("GET /info")))?.schedulerNames[0];
-      return (await connect()).submit({ ...job, ...job.pod, image, schedulerName });
+      const served = (await ifServed(call("GET /info")))?.schedulerNames ?? [];
+      const schedulerName = job.pod.schedulerName ?? served[0];
+      const id = await (await connect()).submit({ ...job, ...job.pod, image, schedulerName });
+      if (served.includes(schedulerName ?? "")) await untilKnown(id);
+      return id;
     },
     async preview({ pod, ...job }) {
       const command = job.command.length > 0 ? job.command : [imageOf({ ...job, pod })];
@@ -80,6 +86,14 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
 
     close: async () => (await connection?.catch(() => undefined))?.close(),
   };
+}
+
+/** The server hears of a job by a watch, and the next command may ask for it at once. */
+async function untilKnown(id: string): Promise<void> {
+  const isKnown = (): Promise<unknown> =>
+    call("GET /jobs/:id/wait", { target: id, query: { timeout: 0 } }).catch(() => false);
+  const deadline = performance.now() + WAIT_FOR_WATCH_MS;
+  while (!(await isKnown()) && performance.now() < deadline) await sleep(50);
 }
 
 function imageOf({ pod }: JobRequest): string {

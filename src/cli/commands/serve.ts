@@ -32,6 +32,7 @@ interface Flags {
   readonly kubeconfig?: string;
   readonly schedulerName?: string[];
   readonly leaderElection: boolean;
+  readonly standby?: boolean;
   readonly leaseNamespace?: string;
   readonly leaseDuration?: number;
   readonly volumeTimeout?: number;
@@ -76,6 +77,7 @@ export function define(command: Command): void {
       listFlag(String),
     )
     .option("--no-leader-election", "schedule without holding a Lease")
+    .option("--standby", "answer questions, and never schedule or write")
     .option("--lease-namespace <name>", "where the Lease is kept")
     .option("--lease-duration <duration>", "how long a standby waits for a silent leader", durationFlag)
     .option(
@@ -157,6 +159,7 @@ function toDriverOptions(flags: Flags): DriverOptions {
     kubeconfig,
     schedulerNames: schedulerName,
     leaderElection,
+    standby: flags.standby,
     leaseNamespace,
     leaseSeconds: leaseDuration,
     volumeSeconds: flags.volumeTimeout,

@@ -14,7 +14,7 @@ import { readWorkload, type Workload } from "../objects/workload.js";
 import { Placement, type Read, type Translation } from "../placement/placement.js";
 import type { Group } from "./group.js";
 import { type JobListener, Jobs } from "./jobs.js";
-import { groupOfPodGroup, groupOfWorkload } from "./naming.js";
+import { groupOfPodGroup, groupOfWorkload, JOB_ID } from "./naming.js";
 import { Pods } from "./pods.js";
 import { Policies } from "./policies.js";
 
@@ -75,6 +75,13 @@ export class Cluster {
     const wakeAt = this.jobs.flush(now);
     this.placement.publish();
     return wakeAt;
+  }
+
+  /** Takes the names of other namespaces' jobs out of a text. */
+  conceal(text: string, seen: ReadonlySet<string>): string {
+    return text.replace(JOB_ID, (id, namespace) =>
+      this.jobs.namespaces.has(namespace) && !seen.has(namespace) ? "(hidden)" : id,
+    );
   }
 
   /** The names of the other schedulers that have pods waiting. */

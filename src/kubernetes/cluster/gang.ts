@@ -68,7 +68,7 @@ function byImportance({ pod: a }: Member, { pod: b }: Member): number {
 function minimumOf(group: Group, all: readonly Member[]): Minimum {
   const succeeded = all.filter(({ pod }) => pod.outcome?.state === "succeeded");
   return {
-    minTasks: Math.max(1, group.minMember - succeeded.length),
+    minTasks: Math.max(1, group.minMember - group.succeeded),
     minTasksByRole: mapRoles(group.podGroup?.minByRole, (role, count) =>
       Math.max(0, count - countRole(succeeded, role)),
     ),

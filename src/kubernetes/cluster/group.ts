@@ -4,6 +4,7 @@ import type { JobEvent, JobState } from "../../backend/backend.js";
 import type { Allocation, JobSpec, Reason, Resources, TaskSpec } from "../../engine/index.js";
 import type { Doom, Marks } from "../objects/marks.js";
 import type { Outcome } from "../objects/outcome.js";
+import type { Overtaking } from "../objects/overtaking.js";
 import type { Pod } from "../objects/pod.js";
 import type { PodGroup } from "../objects/pod-group.js";
 import type { Workload } from "../objects/workload.js";
@@ -30,6 +31,8 @@ export class Member {
   /** The uid of the object behind each of that task's claims. */
   claimUids: readonly string[] = [];
   obstacle: Obstacle | undefined = undefined;
+  /** As this process bound it. The pod has a copy, which its owner could remove. */
+  promise: Overtaking | undefined = undefined;
   /** It waits, and must never run. */
   doom: Doom | undefined = undefined;
   stale = true;
@@ -47,6 +50,10 @@ export class Member {
 
   get node(): string | undefined {
     return this.pod.node ?? this.chosenNode;
+  }
+
+  get overtaking(): Overtaking | undefined {
+    return this.promise ?? this.pod.overtaking;
   }
 
   get isBound(): boolean {
@@ -161,7 +168,8 @@ export class Group {
   }
 
   get succeeded(): number {
-    return this.count(({ pod }) => pod.outcome?.state === "succeeded");
+    const present = this.count(({ pod }) => pod.outcome?.state === "succeeded");
+    return Math.max(present, this.workload?.batch?.succeeded ?? 0);
   }
 
   get bound(): number {

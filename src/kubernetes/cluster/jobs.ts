@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Engine, JobSpec, Reason, Start } from "../../engine/index.js";
 import { isOperatorKind } from "../objects/kinds.js";
 import type { Doom } from "../objects/marks.js";
+import { jobTag, type Overtaking } from "../objects/overtaking.js";
 import type { Identity } from "../objects/schema.js";
 import type { Placement } from "../placement/placement.js";
 import { Dependencies } from "./dependencies.js";
@@ -33,6 +34,8 @@ export class Jobs {
   /** By id, in the order in which they were first seen. */
   readonly byId = new Map<string, Group>();
   readonly boundInPart = new Set<Group>();
+  /** Those that have had a job. */
+  readonly namespaces = new Set<string>();
   readonly owners = new Owners();
   private readonly dependencies = new Dependencies(this.byId);
   private readonly byPodGroup = new Map<string, Group>();
@@ -63,6 +66,7 @@ export class Jobs {
       if (namesake?.owners[0]?.isDeleted) this.rename(namesake, `${qualified}:${namesake.naming.podGroup}`);
       group = new Group(this.freeId(naming), naming, first.createdAt ?? now, Number(first.version) || 0);
       this.byId.set(group.id, group);
+      this.namespaces.add(naming.namespace);
       this.byPodGroup.set(`${naming.namespace}/${naming.podGroup}`, group);
     } else if (group.naming.kind === "PodGroup" && isOperatorKind(naming.kind)) {
       // Its pods came before its PodGroup, and only that tells whose they are.
@@ -99,8 +103,13 @@ export class Jobs {
     for (const group of owner.groups) this.touch(group);
   }
 
+  /** Its node is gone, or not ready. Kubernetes takes minutes to give such a pod up. */
+  isStranded({ node }: Member): boolean {
+    return node !== undefined && !this.placement.pools.items.get(node)?.isReady;
+  }
+
   /** Notes where the engine put a job's pods. */
-  assume({ job, tasks }: Start, now: number): Member[] {
+  assume({ job, tasks, overtook = [] }: Start, now: number): Member[] {
     return tasks.flatMap(({ name, node, allocations }) => {
       const member = this.byId.get(job)?.members.get(name);
       if (!member) return [];
@@ -108,6 +117,7 @@ export class Jobs {
       member.choices =
         allocations && new Map(allocations.map((it, index) => [member.claimUids[index] ?? "", it]));
       member.placedAt = now;
+      member.promise = promiseOf(member, overtook, now);
       this.placement.notePod(member);
       return member;
     });
@@ -119,6 +129,7 @@ export class Jobs {
     member.chosenNode = undefined;
     member.choices = undefined;
     member.bindAccepted = false;
+    member.promise = undefined;
     member.placedAt = undefined;
     this.placement.notePod(member, member.gone);
     this.engine.requeue(member.group.id, [member.pod.uid]);
@@ -156,9 +167,9 @@ export class Jobs {
     this.alarms.delete(group);
     const { state, summary, spec: oldSpec } = group;
     const isKnown = group.isOurs || state !== undefined;
-    if (state === undefined) recallMarks(group);
+    recallMarks(group);
     const forbidden = group.isOurs ? this.translate(group, now) : undefined;
-    const progressed = isKnown && updateProgress(group, now);
+    const progressed = isKnown && updateProgress(group, (member) => this.isStranded(member), now);
     if (progressed) for (const dependant of this.dependencies.noteChange(group)) this.touch(dependant);
     if (state === undefined) group.lacksPodsSince = Math.max(group.submittedAt, this.watchingSince);
     const spec = group.isOurs ? this.describe(group, forbidden, now) : undefined;
@@ -273,12 +284,24 @@ export class Jobs {
   }
 }
 
-/** For a job that an earlier scheduler may have known. */
+/** A limit that Kubernetes enforces cannot be outstayed. */
+function promiseOf({ group, pod }: Member, overtook: readonly string[], now: number): Overtaking | undefined {
+  const { limit } = group.summary;
+  if (
+    overtook.length === 0 ||
+    limit === undefined ||
+    [pod.deadline, group.workload?.batch?.limit].includes(limit)
+  )
+    return undefined;
+  return { promisedEnd: now + limit, jobs: overtook.map(jobTag) };
+}
+
+/** Another scheduler, before this one or beside it, may have known the job. */
 function recallMarks(group: Group): void {
   for (const { pod, isWaiting } of group.members.values()) {
     group.marks.releasedAt ??= pod.marks.releasedAt;
     group.marks.overstayedAt ??= pod.marks.overstayedAt;
-    if (isWaiting) group.marks.failingSince ??= pod.marks.failingSince;
+    if (isWaiting && group.state === undefined) group.marks.failingSince ??= pod.marks.failingSince;
   }
 }
 

@@ -48,3 +48,6 @@ export function groupOfPodGroup({ namespace, name, owner }: PodGroup): GroupName
 export function jobIds({ namespace, name, kind }: GroupName): [plain: string, qualified: string] {
   return [`${namespace}/${name}`, `${namespace}/${name}:${kind.toLowerCase()}`];
 }
+
+/** Finds ids within a text. The first group is the namespace. */
+export const JOB_ID = /(?<![\w./-])([a-z0-9-]+)\/[a-z0-9](?:[a-z0-9.:-]*[a-z0-9])?/g;

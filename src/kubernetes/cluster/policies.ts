@@ -2,8 +2,8 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { PriorityClass, QueueDefinition } from "../../backend/backend.js";
-import { DEFAULT_QUEUE, highestPriority, homeQueue, whyBarred } from "../../backend/queue-access.js";
-import type { Engine, JobSpec, Reason } from "../../engine/index.js";
+import { highestPriority, homeQueue, whyBarred } from "../../backend/queue-access.js";
+import { DEFAULT_QUEUE, type Engine, type JobSpec, type Reason } from "../../engine/index.js";
 import { shortestLimit } from "../objects/annotations.js";
 import type { Queue } from "../objects/queue.js";
 import { lineageOf, whyForbidden } from "../objects/queue-rules.js";
@@ -102,11 +102,14 @@ export class Policies {
     const longestPod = podLimits.reduce((longest, limit) => Math.max(longest, limit), 0);
     return {
       priority: (podGroup ? ofGroup : (admitted ?? ofGroup)) ?? this.defaultClass()?.value ?? 0,
-      limit: shortestLimit(
-        podGroup?.limit,
-        workload?.limit,
-        Number.isFinite(longestPod) && longestPod > 0 ? longestPod : undefined,
-      ),
+      limit:
+        group.marks.overstayedAt !== undefined
+          ? undefined
+          : shortestLimit(
+              podGroup?.limit,
+              workload?.limit,
+              Number.isFinite(longestPod) && longestPod > 0 ? longestPod : undefined,
+            ),
       mayPreempt: priorityClass?.mayPreempt !== false && group.count(({ pod }) => !pod.mayPreempt) === 0,
     };
   }

@@ -1,7 +1,7 @@
 /** Follows a group from waiting to its end, for people and for the rule that no gang stays bound in part. */
 
 import type { JobState } from "../../backend/backend.js";
-import type { Group } from "./group.js";
+import type { Group, Member } from "./group.js";
 import { failureAmongPods, judge } from "./outcome.js";
 
 export function hasEnded(state: JobState | undefined): boolean {
@@ -9,7 +9,7 @@ export function hasEnded(state: JobState | undefined): boolean {
 }
 
 /** True if the group's state has changed. */
-export function updateProgress(group: Group, now: number): boolean {
+export function updateProgress(group: Group, isStranded: (member: Member) => boolean, now: number): boolean {
   const bound = group.bound;
   if (bound > 0 && bound + group.succeeded >= group.minMember) {
     group.wasWhole = true;
@@ -30,7 +30,8 @@ export function updateProgress(group: Group, now: number): boolean {
   group.failure = failureAmongPods(group) ?? (active > 0 && !group.wasWhole ? undefined : group.failure);
   const outcome = judge(group);
   group.outcome = outcome;
-  const state = outcome?.state ?? (group.wasWhole || isWindingDown(group, active) ? "running" : "pending");
+  const state =
+    outcome?.state ?? (group.wasWhole || isWindingDown(group, isStranded) ? "running" : "pending");
   if (state === group.state) return false;
 
   if (group.state === undefined)
@@ -52,14 +53,11 @@ export function updateProgress(group: Group, now: number): boolean {
 }
 
 /** Its pods are on their way out, or have succeeded and its owner has yet to say what comes next. */
-function isWindingDown(group: Group, active: number): boolean {
+function isWindingDown(group: Group, isStranded: (member: Member) => boolean): boolean {
   if (group.state !== "running") return false;
-  if (group.count(({ pod }) => pod.deleting && !pod.outcome) > 0) return true;
-  return (
-    active === 0 &&
-    group.members.size > 0 &&
-    group.count(({ pod }) => pod.outcome?.state !== "succeeded") === 0
-  );
+  if (group.count((member) => member.pod.deleting && !member.pod.outcome && !isStranded(member)) > 0)
+    return true;
+  return group.members.size > 0 && group.count(({ pod }) => pod.outcome?.state !== "succeeded") === 0;
 }
 
 function earliestStart(group: Group, activeOnly: boolean): number | undefined {

@@ -15,13 +15,20 @@ const TYPES = {
   FailedScheduling: "Warning",
   Preempted: "Warning",
   GangIncomplete: "Warning",
+  GangTimeout: "Warning",
+  TimeLimitExceeded: "Warning",
   Misconfigured: "Warning",
 } as const;
 
 type EventReason = keyof typeof TYPES;
 
 /** The only trace that an evicted pod leaves. */
-const NEVER_DROPPED: readonly EventReason[] = ["Preempted", "GangIncomplete"];
+const NEVER_DROPPED: readonly EventReason[] = [
+  "Preempted",
+  "GangIncomplete",
+  "GangTimeout",
+  "TimeLimitExceeded",
+];
 
 export interface Subject {
   readonly namespace?: string;

@@ -1,9 +1,10 @@
-/** Evicts through the Eviction API: for a preemptor, and to free what a gang that was bound in part holds. */
+/** Evicts through the Eviction API: for a preemptor, and to send a job back that holds room to no purpose. */
 
 import type { Eviction } from "../../engine/index.js";
 import { hasStatus } from "../api/client.js";
 import { WAIT_FOR_PODS_SECONDS } from "../cluster/gang.js";
 import type { Group, Member } from "../cluster/group.js";
+import { type SendBack, SendBacks } from "../cluster/send-backs.js";
 import { BUDGETS, type Budget, beyondBudgets, readBudget } from "../objects/budget.js";
 import { pathOf } from "../objects/kinds.js";
 import type { DriverContext } from "./context.js";
@@ -28,7 +29,11 @@ interface Victim {
 export class Evictor {
   private readonly partBoundSince = new Map<Group, number>();
 
-  constructor(private readonly context: EvictorContext) {}
+  private readonly sendBacks: SendBacks;
+
+  constructor(private readonly context: EvictorContext) {
+    this.sendBacks = new SendBacks(context.cluster, context.engine, context.now);
+  }
 
   preempt(evictions: readonly Eviction[]): void {
     const byPreemptor = new Map<string, Victim[]>();
@@ -64,9 +69,17 @@ export class Evictor {
     return this.partBoundSince.size > 0 ? now + 1 : undefined;
   }
 
+  /** Returns when to look again. */
+  sendBackDue(): number {
+    const { due, wakeAt } = this.sendBacks.findDue();
+    for (const sendBack of due) void this.sendBack(sendBack);
+    return wakeAt;
+  }
+
   /** A new leader gives every such gang its full time. */
   forget(): void {
     this.partBoundSince.clear();
+    this.sendBacks.forget();
   }
 
   /** Evicts all of one preemptor's victims or, if any would be refused, none. */
@@ -107,21 +120,50 @@ export class Evictor {
   }
 
   private tellVictim({ eviction, group, members }: Victim, refusals: ReadonlyMap<Member, string>): void {
-    const { cluster, events, log, now, onEvicted } = this.context;
     const evicted = members.filter((member) => !refusals.has(member));
     if (evicted.length === 0) return;
     const why =
       eviction.cause === "priority" ? "which has a higher priority" : "whose queue took back a loan";
     const message = `Preempted by job ${eviction.preemptor}, ${why}.`;
-    for (const { pod } of evicted) events.record("Pod", pod, "Preempted", message);
-    if (group.podGroup) events.record("PodGroup", group.podGroup, "Preempted", message);
-    if (group.workload) events.record(group.workload.kind, group.workload, "Preempted", message);
     group.preemptedBy = eviction.preemptor;
-    group.note = message;
-    group.record(now(), "preempted", message);
-    log.info(`Job ${group.id}: ${message}`);
+    this.announce(group, evicted, "Preempted", message);
     // A budget that changed after the rehearsal has left a part of the gang, which must go too.
     if (eviction.wholeJob && refusals.size > 0) group.mustBeWhole = true;
+  }
+
+  /** Evicts all of its pods or, if any would be refused, none. */
+  private async sendBack({ group, members, cause, message }: SendBack): Promise<void> {
+    const rehearsed = await this.rehearse(members);
+    const refusals = rehearsed.size > 0 ? rehearsed : await this.evictAll(members, false);
+    const [refusal] = refusals.values();
+    const note = refusal && `It cannot be sent back in line: ${refusal}`;
+    if (note && note !== group.note) this.context.log.warn(`Job ${group.id}: ${note}`);
+    group.note = note;
+    if (rehearsed.size > 0 || refusals.size === members.length) return;
+    if (cause === "TimeLimitExceeded") group.marks.overstayedAt = this.context.now();
+    if (refusals.size > 0) group.mustBeWhole = true;
+    this.announce(
+      group,
+      members.filter((member) => !refusals.has(member)),
+      cause,
+      message,
+    );
+  }
+
+  private announce(
+    group: Group,
+    evicted: readonly Member[],
+    cause: "Preempted" | SendBack["cause"],
+    message: string,
+  ): void {
+    const { cluster, events, log, now, onEvicted } = this.context;
+    const shown = cluster.conceal(message, new Set([group.naming.namespace]));
+    for (const { pod } of evicted) events.record("Pod", pod, cause, shown);
+    if (group.podGroup) events.record("PodGroup", group.podGroup, cause, shown);
+    if (group.workload) events.record(group.workload.kind, group.workload, cause, shown);
+    group.note = message;
+    group.record(now(), cause === "Preempted" ? "preempted" : "evicted", message);
+    log.info(`Job ${group.id}: ${message}`);
     cluster.jobs.touch(group);
     onEvicted(group);
   }

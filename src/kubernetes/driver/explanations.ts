@@ -69,7 +69,7 @@ export class Explanations {
       return { reason: needsNodes ? UNSCHEDULABLE : "Queued", message };
     }
     const until = reason.until && Number.isFinite(reason.until) ? ` Until ${isoSeconds(reason.until)}.` : "";
-    const message = `${reason.code} in queue ${queue}: ${reason.message}${until}`;
+    const message = `${reason.code} in queue ${queue}: ${this.cluster.conceal(reason.message, new Set([group.naming.namespace]))}${until}`;
     return { reason: needsNodes ? UNSCHEDULABLE : reason.code, message };
   }
 }

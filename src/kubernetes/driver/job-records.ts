@@ -1,7 +1,9 @@
 /** Groups as the jobs that the API and the console show. */
 
-import type { JobEvent, JobQuery, JobRecord } from "../../backend/backend.js";
+import type { JobEvent, JobQuery, JobRecord, PodHealth } from "../../backend/backend.js";
+import type { Cluster } from "../cluster/cluster.js";
 import { bySubmission, type Group } from "../cluster/group.js";
+import { podHealth } from "../cluster/pod-health.js";
 import { POD_SLOTS } from "../objects/requests.js";
 
 /** Kubernetes keeps no deleted job. These stay, so that `wait` and `why` can still tell what became of one. */
@@ -10,7 +12,14 @@ const MAX_DELETED = 1000;
 export class JobRecords {
   private readonly deleted = new Map<string, Group>();
 
-  constructor(private readonly live: ReadonlyMap<string, Group>) {}
+  private readonly live: ReadonlyMap<string, Group>;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly now: () => number,
+  ) {
+    this.live = cluster.jobs.byId;
+  }
 
   noteDropped(group: Group): void {
     this.deleted.delete(group.id);
@@ -22,42 +31,52 @@ export class JobRecords {
   /** A name without a namespace will do, if only one job has it. */
   find(id: string): JobRecord[] {
     const group = this.groupOf(id);
-    return group ? [recordOf(group)] : [];
+    return group ? [this.recordOf(group)] : [];
   }
 
   history(id: string): readonly JobEvent[] {
     return this.groupOf(id)?.history ?? [];
   }
 
-  list({ id, states, queues, user, search, newestFirst, offset = 0, limit = Infinity }: JobQuery): {
+  list({ id, states, queues, user, users, search, newestFirst, offset = 0, limit = Infinity }: JobQuery): {
     jobs: JobRecord[];
     total: number;
   } {
     const text = search?.toLowerCase() ?? "";
-    const matching = (id === undefined ? this.all() : [this.groupOf(id) ?? []].flat())
+    const matching = (id === undefined ? this.all() : [this.groupOf(id, users) ?? []].flat())
       .filter(
         (group) =>
           (states === undefined || states.some((state) => state === group.state)) &&
           (queues === undefined || queues.has(group.summary.queue)) &&
+          (users?.has(group.naming.namespace) ?? true) &&
           (user === undefined || group.naming.namespace === user) &&
           group.id.toLowerCase().includes(text),
       )
       .sort(bySubmission);
     if (newestFirst) matching.reverse();
-    return { jobs: matching.slice(offset, offset + limit).map(recordOf), total: matching.length };
+    return {
+      jobs: matching.slice(offset, offset + limit).map((group) => this.recordOf(group)),
+      total: matching.length,
+    };
   }
 
   /** A job also answers to the names of its PodGroup and of its pods' owners. */
-  private groupOf(id: string): Group | undefined {
+  private groupOf(id: string, among?: ReadonlySet<string>): Group | undefined {
     const exact = [this.live.get(id), this.deleted.get(id)].find((group) => group && isShown(group));
     if (exact) return exact;
     const [name, namespace] = id.split("/", 2).reverse();
-    const near = this.all().filter(({ naming }) => namespace === undefined || naming.namespace === namespace);
+    const near = this.all().filter(({ naming }) =>
+      namespace === undefined ? (among?.has(naming.namespace) ?? true) : naming.namespace === namespace,
+    );
     const named = near.filter(({ naming }) => naming.name === name);
     const isAlias = ({ naming, owners }: Group): boolean =>
       naming.podGroup === name || owners.some((owner) => owner.name === name);
     const [only, other] = named.length > 0 ? named : near.filter(isAlias);
     return other ? undefined : only;
+  }
+
+  private recordOf(group: Group): JobRecord {
+    return recordOf(group, group.outcome ? undefined : podHealth(group, this.cluster, this.now()));
   }
 
   private all(): Group[] {
@@ -70,7 +89,7 @@ function isShown(group: Group): boolean {
   return group.state !== undefined && (group.strangers === 0 || group.members.size > 0);
 }
 
-function recordOf(group: Group): JobRecord {
+function recordOf(group: Group, pods: PodHealth | undefined): JobRecord {
   const { [POD_SLOTS]: _, ...resources } = group.size.request;
   const placed = [...group.members.values()].filter(
     (member) => member.isBound && (member.isActive || group.finishedAt),
@@ -92,5 +111,6 @@ function recordOf(group: Group): JobRecord {
     placement: placed.length > 0 ? placed.map(({ node = "" }) => ({ node })) : undefined,
     note: group.outcome?.note ?? group.note,
     preemptedBy: group.preemptedBy,
+    pods,
   };
 }

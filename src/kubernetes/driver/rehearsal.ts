@@ -3,24 +3,26 @@ import { HeadwayError } from "../../backend/errors.js";
 import type { JobSpec } from "../../engine/index.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { readPod } from "../objects/pod.js";
-import { choosePriorityClass, podSpec } from "../objects/submission.js";
+import { checkMayUse, choosePriorityClass, podCounts, podSpec } from "../objects/submission.js";
 
 /** No object can have this name. */
 const NAME = "(dry run)";
 
 /** The job that `submit --image` would bring about, for a forecast. */
 export function rehearseSubmission(cluster: Cluster, submission: Submission, now: number): JobSpec {
-  const { queue, priority, replicas, limit, array, after } = submission;
-  if (array || after.length > 0) {
-    throw new HeadwayError("unsupported", "Arrays and dependencies work on one machine, not on Kubernetes.");
-  }
+  const { queue, priority, replicas, limit, after } = submission;
+  const namespace = submission.pod?.namespace ?? "default";
   const { policies } = cluster;
   const priorityClass =
     priority === undefined
       ? policies.defaultClass()
       : choosePriorityClass([...policies.classes.values()], priority);
-  const spec = podSpec(NAME, { ...submission, image: NAME });
-  const pod = readPod({ metadata: { name: NAME }, spec }, () => undefined);
+  checkMayUse(policies.rulesOf(queue), { namespace, queue, priority: priorityClass?.value ?? 0 });
+  const spec = podSpec(NAME, { ...submission, ...submission.pod, image: NAME });
+  const pod = readPod({ metadata: { name: NAME, namespace }, spec }, () => undefined);
+  const awaited = after
+    .map((id) => (id.includes("/") ? id : `${namespace}/${id}`))
+    .filter((id) => isAwaited(cluster, namespace, id));
   const task = cluster.rehearse(pod, queue);
   return {
     id: NAME,
@@ -29,6 +31,21 @@ export function rehearseSubmission(cluster: Cluster, submission: Submission, now
     mayPreempt: priorityClass?.mayPreempt,
     submittedAt: now,
     limit,
-    tasks: Array.from({ length: replicas }, (_, index) => ({ ...task, name: String(index) })),
+    user: namespace,
+    minTasks: replicas,
+    ...(awaited.length > 0 && {
+      prerequisites: { after: awaited },
+      ineligible: { code: "Dependency", message: `It waits for job ${awaited.join(", ")}.` },
+    }),
+    tasks: Array.from({ length: podCounts(submission).parallelism }, (_, index) => ({
+      ...task,
+      name: String(index),
+    })),
   };
+}
+
+function isAwaited({ jobs }: Cluster, namespace: string, id: string): boolean {
+  const job = jobs.byId.get(id);
+  if (job?.naming.namespace === namespace) return job.state !== "succeeded";
+  throw new HeadwayError("invalid", `Namespace ${namespace} has no job ${id} to wait for.`);
 }

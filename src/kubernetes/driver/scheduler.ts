@@ -30,6 +30,8 @@ export interface SchedulerOptions {
   readonly schedulerNames: readonly string[];
   readonly legacyBlocking: boolean | undefined;
   readonly lease: { readonly namespace: string; readonly seconds: number } | undefined;
+  /** It never leads. */
+  readonly standby: boolean;
   readonly volumeSeconds: number;
   readonly emit: (event: BackendEvent) => void;
   readonly onDropped: (group: Group) => void;
@@ -137,7 +139,7 @@ export class Scheduler {
   }
 
   get leads(): boolean {
-    return this.stage !== "stopped" && (this.lease?.held ?? true);
+    return this.stage !== "stopped" && !this.options.standby && (this.lease?.held ?? true);
   }
 
   /** Why nothing is decided just now, if so. */
@@ -227,7 +229,7 @@ export class Scheduler {
   private review(now: number): number {
     if (now >= Math.max(this.reviewAt, this.reviewNotBefore)) {
       const startedAt = this.now();
-      this.reviewAt = this.reporter.review(now);
+      this.reviewAt = Math.min(this.reporter.review(now), this.evictor.sendBackDue());
       this.reviewNotBefore =
         startedAt + Math.max(MIN_REVIEW_GAP_SECONDS, (this.now() - startedAt) / REVIEW_SHARE);
     }

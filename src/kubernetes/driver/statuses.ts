@@ -69,7 +69,7 @@ export function podGroupStatus(
   const counts = {
     running: group.count(({ pod }) => pod.running),
     succeeded: group.succeeded,
-    failed: group.count(({ pod }) => pod.outcome !== undefined) - group.succeeded,
+    failed: group.count(({ pod }) => pod.outcome !== undefined && pod.outcome.state !== "succeeded"),
   };
   const [old] = status.conditions;
   const condition = conditionOf(group, phase, explanation);

@@ -22,6 +22,7 @@ export interface Node {
   readonly softTaints: readonly Taint[];
   /** It is cordoned, or its kubelet is not ready. */
   readonly isClosed: boolean;
+  readonly isReady: boolean;
 }
 
 /** A cordon or a lost kubelet counts at once, as the taint that the node controller is about to add. */
@@ -46,5 +47,6 @@ export function readNode(object: unknown): Node {
     ],
     softTaints: (spec?.taints ?? []).filter(({ effect }) => effect === "PreferNoSchedule"),
     isClosed: states.length > 0,
+    isReady: ready === "True",
   };
 }

@@ -33,9 +33,19 @@ export function outcomeInConditions(conditions: readonly z.output<typeof conditi
   return ends.find(({ state }) => state !== "succeeded") ?? ends[0];
 }
 
+const DEFAULT_MAX_RETRY = 3;
+const policies = listOf(z.object({ action: text, event: text, events: listOf(text) }));
+
 const volcanoJob = objectOf(
-  { schedulerName: text, queue: text, priorityClassName: text },
-  { state: z.object({ phase: text, lastTransitionTime: timestamp }).nullish(), succeeded: wholeNumber },
+  {
+    schedulerName: text,
+    queue: text,
+    priorityClassName: text,
+    maxRetry: wholeNumber,
+    policies,
+    tasks: listOf(z.object({ policies })),
+  },
+  { state: z.object({ phase: text, lastTransitionTime: timestamp }).nullish(), retryCount: wholeNumber },
 );
 
 const readVolcanoJob: Reader = (object, { name, uid }) => {
@@ -46,24 +56,46 @@ const readVolcanoJob: Reader = (object, { name, uid }) => {
     Terminated: "cancelled",
     Aborted: "cancelled",
   };
+  const mayRestart = (status.retryCount ?? 0) + 1 < (spec.maxRetry || DEFAULT_MAX_RETRY);
+  // An evicted pod may be seen to fail before it is gone.
+  const survivesEviction = [...spec.policies, ...spec.tasks.flatMap((task) => task.policies)]
+    .filter(({ event, events }) =>
+      [event, ...events].some((it) => /^(?:\*|PodEvicted|PodFailed)$/.test(it ?? "")),
+    )
+    .every(({ action }) => action?.startsWith("Restart") && mayRestart);
   return {
     schedulerName: spec.schedulerName ?? "volcano",
     groupName: `${name}-${uid}`,
     queue: spec.queue,
     priorityClass: spec.priorityClassName,
-    succeeded: status.succeeded,
+    sparePods: survivesEviction ? Infinity : 0,
     outcome: outcomeOf(endings, status.state?.phase, status.state?.lastTransitionTime),
   };
 };
 
+const roles = z.record(z.string(), z.object({ restartPolicy: text })).nullish();
+
 const kubeflowJob = objectOf(
-  { suspend, runPolicy: z.object({ suspend }).nullish() },
+  {
+    suspend,
+    runPolicy: z.object({ suspend }).nullish(),
+    pytorchReplicaSpecs: roles,
+    tfReplicaSpecs: roles,
+    jaxReplicaSpecs: roles,
+    paddleReplicaSpecs: roles,
+  },
   { conditions: listOf(condition) },
 );
 
 const readKubeflowJob: Reader = (object) => {
   const { spec, status } = parseObject(kubeflowJob, object);
+  const replicas = Object.values(
+    spec.pytorchReplicaSpecs ?? spec.tfReplicaSpecs ?? spec.jaxReplicaSpecs ?? spec.paddleReplicaSpecs ?? {},
+  );
+  const restarts =
+    replicas.length > 0 && replicas.every(({ restartPolicy = "Never" }) => restartPolicy !== "Never");
   return {
+    sparePods: restarts ? Infinity : 0,
     suspended: spec.suspend === true || spec.runPolicy?.suspend === true,
     outcome: outcomeInConditions(status.conditions),
   };

@@ -8,6 +8,7 @@ import {
   GROUP_NAME,
   isHeld,
   isPreemptable,
+  OVERTOOK,
   QUEUE_NAME,
   ROLE,
   readDuration,
@@ -30,6 +31,7 @@ import {
   readVolumeClaims,
 } from "./needs.js";
 import type { Outcome } from "./outcome.js";
+import { type Overtaking, readOvertaking } from "./overtaking.js";
 import { containerStatus, podRequest } from "./requests.js";
 import {
   condition,
@@ -46,6 +48,8 @@ import {
 } from "./schema.js";
 import { readTopologyAnnotations, type TopologyWish } from "./topology.js";
 
+/** The reasons of a waiting container that has met no error. */
+const STARTING = ["ContainerCreating", "PodInitializing"];
 const SYSTEM_CLASSES = ["system-cluster-critical", "system-node-critical"];
 
 const podSpec = placementFields.extend({
@@ -99,6 +103,9 @@ export interface Pod extends Identity {
   /** Seconds from its start for which it is not evicted. */
   readonly cooldown: number | undefined;
   readonly limit: number | undefined;
+  /** The limit that its kubelet enforces. */
+  readonly deadline: number | undefined;
+  readonly overtaking: Overtaking | undefined;
   readonly held: boolean;
   readonly marks: Readonly<Marks>;
   readonly needs: Needs;
@@ -108,6 +115,8 @@ export interface Pod extends Identity {
   /** Where a scheduler has made room for it. */
   readonly nominatedNode: string | undefined;
   readonly startedAt: number | undefined;
+  /** Set while it has a node and does not run yet, or no longer does. `error` is what a container has met. */
+  readonly startUp: { readonly error?: string } | undefined;
   readonly running: boolean;
   readonly ready: boolean;
   readonly deleting: boolean;
@@ -152,11 +161,14 @@ export function readPod(object: unknown, warn: Warn): Pod {
     needs: readNeeds(meta, spec, podRequest(spec, statuses, resize?.reason === "Infeasible")),
     volumeClaims: readVolumeClaims(meta, spec),
     deviceClaims: readDeviceClaims(meta, spec, status.resourceClaimStatuses),
+    deadline: spec.activeDeadlineSeconds,
+    overtaking: readOvertaking(annotations[OVERTOOK]),
     held: isHeld(meta),
     marks: readMarks(status.conditions),
     node: spec.nodeName,
     nominatedNode: status.nominatedNodeName,
     startedAt: status.startTime ?? (scheduled?.status === "True" ? scheduled.lastTransitionTime : undefined),
+    startUp: spec.nodeName ? readStartUp(status) : undefined,
     running: status.phase === "Running",
     ready: status.phase === "Running" && (readiness?.status ?? "True") === "True",
     deleting: meta.deletionTimestamp !== undefined,
@@ -168,6 +180,14 @@ export function readPod(object: unknown, warn: Warn): Pod {
 
 function integerIn(value: string | undefined): number | undefined {
   return /^-?\d+$/.test(value ?? "") ? Number(value) : undefined;
+}
+
+/** A pod whose init containers run is `Pending` too, and is at work. */
+function readStartUp(status: z.output<typeof podStatus>): Pod["startUp"] {
+  const states = [...status.initContainerStatuses, ...status.containerStatuses].map(({ state }) => state);
+  const error = states.find((it) => it?.waiting?.reason && !STARTING.includes(it.waiting.reason))?.waiting;
+  if (error) return { error: [error.reason, error.message].filter(Boolean).join(": ") };
+  return (status.phase ?? "Pending") === "Pending" && !states.some((it) => it?.running) ? {} : undefined;
 }
 
 function readOutcome(status: z.output<typeof podStatus>): Outcome | undefined {

@@ -21,7 +21,13 @@ export const containerStatus = z.object({
   name: text,
   allocatedResources: quantities,
   resources: requirements,
-  state: z.object({ terminated: z.object({ exitCode: wholeNumber, finishedAt: text }).nullish() }).nullish(),
+  state: z
+    .object({
+      running: z.object({}).nullish(),
+      waiting: z.object({ reason: text, message: text }).nullish(),
+      terminated: z.object({ exitCode: wholeNumber, finishedAt: text }).nullish(),
+    })
+    .nullish(),
 });
 
 type Container = z.output<typeof container>;

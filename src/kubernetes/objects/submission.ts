@@ -14,6 +14,7 @@ import {
   COMPLETION_INDEX,
   MIN_MEMBER,
   QUEUE_NAME,
+  REQUIRED_TOPOLOGY,
 } from "./annotations.js";
 import { formatIndexes } from "./array-indexes.js";
 import { DOOMS } from "./marks.js";
@@ -40,6 +41,8 @@ export interface ImageSubmission
   readonly env?: Labels;
   readonly volume?: readonly ClaimMount[];
   readonly nodeSelector?: Labels;
+  /** A node label, of which all its replicas must share one value. */
+  readonly topology?: string;
   readonly image: string;
   /** Empty runs the image's own entry point. */
   readonly command: readonly string[];
@@ -114,6 +117,7 @@ export function jobManifest(name: string, submission: ImageSubmission, priorityC
   const rule = (action: string, type: string): object => ({ action, onPodConditions: [{ type }] });
   const annotations = {
     [MIN_MEMBER]: String(replicas),
+    [REQUIRED_TOPOLOGY]: submission.topology,
     [AFTER]: after?.join() || undefined,
     [AFTER_ANY]: afterAny?.join() || undefined,
     [ARRAY_INDEXES]: array && !countsFromZero(array) ? formatIndexes(array.indexes) : undefined,

@@ -47,7 +47,11 @@ const WORKLOAD_KINDS = [...BUILT_IN_KINDS, ...(Object.keys(OPERATOR_KINDS) as Op
 
 const failureRule = z.object({ action: text, onPodConditions: listOf(z.object({ type: text })) });
 
+const DEFAULT_BACKOFF_LIMIT = 6;
+
 const jobSpec = z.object({
+  backoffLimit: wholeNumber,
+  backoffLimitPerIndex: wholeNumber,
   podFailurePolicy: z.object({ rules: listOf(failureRule) }).nullish(),
   suspend: z.boolean().nullish(),
   completions: wholeNumber,
@@ -65,7 +69,7 @@ const workloadObject = z.object({ metadata });
 
 const jobObject = z.object({
   spec: jobSpec.nullish(),
-  status: z.object({ conditions: listOf(condition), succeeded: wholeNumber }).nullish(),
+  status: z.object({ conditions: listOf(condition), succeeded: wholeNumber, failed: wholeNumber }).nullish(),
 });
 
 export interface Workload extends Identity {
@@ -97,6 +101,8 @@ export interface Batch {
   /** By its own count, which includes pods that have been deleted since. */
   readonly succeeded?: number;
   readonly suspended?: boolean;
+  /** How many of its pods may be evicted and would all be made again. Default: none. */
+  readonly sparePods?: number;
   readonly arrayIndexes?: string;
   /** It asks that a pod which has timed out is not tried again. */
   readonly endsAtTimeout?: boolean;
@@ -140,6 +146,9 @@ function readJob(object: unknown, meta: Metadata): Batch {
     spec?.podFailurePolicy?.rules.find(({ onPodConditions }) =>
       onPodConditions.some((it) => it.type === type),
     )?.action;
+  const onEviction = actionOn("DisruptionTarget") ?? "Count";
+  const mayFail = onEviction === "Count" && spec?.backoffLimitPerIndex !== 0;
+  const failuresLeft = (spec?.backoffLimit ?? DEFAULT_BACKOFF_LIMIT) - (status?.failed ?? 0);
   return {
     schedulerName: spec?.template?.spec?.schedulerName,
     groupName: settingIn(template, GROUP_NAME),
@@ -149,6 +158,7 @@ function readJob(object: unknown, meta: Metadata): Batch {
     completions: spec?.completions ?? spec?.parallelism ?? 1,
     succeeded: status?.succeeded,
     suspended: spec?.suspend === true || spec?.parallelism === 0,
+    sparePods: onEviction === "Ignore" ? Infinity : mayFail ? failuresLeft : 0,
     arrayIndexes: meta.annotations[ARRAY_INDEXES],
     endsAtTimeout: actionOn(DOOMS.timeout.condition) !== undefined,
     outcome: outcomeInConditions(status?.conditions ?? []),

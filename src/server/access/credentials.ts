@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
-import type { Accounts, Caller, SharedText } from "../../backend/backend.js";
+import type { Backend, Caller, SharedText } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { type Session, Sessions } from "./sessions.js";
 import { SignOuts } from "./sign-outs.js";
@@ -49,7 +49,7 @@ export class Credentials {
 
   constructor(
     server: { readonly token: string; readonly owner: Caller; readonly signOuts: SharedText },
-    private readonly accounts: Accounts | undefined,
+    private readonly backend: Pick<Backend, "accounts" | "identify">,
   ) {
     this.sessions = new Sessions(server.token);
     this.signOuts = new SignOuts(server.signOuts);
@@ -57,12 +57,13 @@ export class Credentials {
     this.owner = server.owner;
   }
 
-  holderOf(token: string): Caller | undefined {
-    return timingSafeEqual(digest(token), this.ownDigest) ? this.owner : this.accounts?.authenticate(token);
+  async holderOf(token: string): Promise<Caller | undefined> {
+    if (timingSafeEqual(digest(token), this.ownDigest)) return this.owner;
+    return this.backend.accounts?.authenticate(token) ?? this.backend.identify?.(token);
   }
 
   /** Returns nothing for a public route. */
-  admit(request: FastifyRequest): Credential | undefined {
+  async admit(request: FastifyRequest): Promise<Credential | undefined> {
     const { access = "user", needsToken = false } = request.routeOptions.config;
     if (access === "public") return undefined;
 
@@ -72,7 +73,7 @@ export class Credentials {
     if (token === undefined) {
       throw new HeadwayError("unauthenticated", 'This needs a token: send "Authorization: Bearer TOKEN".');
     }
-    const caller = this.holderOf(token);
+    const caller = await this.holderOf(token);
     if (!caller) {
       throw new HeadwayError("unauthenticated", "The token is not valid for this server, or it was revoked.");
     }

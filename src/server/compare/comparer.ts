@@ -1,4 +1,5 @@
 import { Worker } from "node:worker_threads";
+import type { Backend } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { CPU, GPU, type Resources } from "../../engine/index.js";
 import type { Comparison } from "../../replay/comparison.js";
@@ -44,8 +45,7 @@ export class Comparer {
     return this.run({ name: options.name ?? "the uploaded trace", chunks: [file], setting }, signal);
   }
 
-  async compareHistory(options: CompareOptions, signal: AbortSignal): Promise<Comparison> {
-    const { backend } = this.context;
+  async compareHistory(backend: Backend, options: CompareOptions, signal: AbortSignal): Promise<Comparison> {
     const chunks: string[] = [];
     for await (const chunk of inSlices(historyCsv(finishedJobs(backend)))) chunks.push(chunk);
     if (chunks.join("") === [...historyCsv([])].join("")) {

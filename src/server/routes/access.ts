@@ -17,7 +17,9 @@ import {
 import { nameParams, noContent } from "../schemas/common.js";
 import { isoTime } from "../views/values.js";
 
-const MAX_SIGN_IN_BYTES = 4096;
+const MAX_SIGN_IN_BYTES = 16_384;
+/** Sealed, it must fit in the 4,096 bytes that a browser keeps of a cookie. */
+const MAX_SESSION_TOKEN_LENGTH = 2800;
 
 export function sessionRoutes(app: App, { backend, settings, credentials, connections }: Context): void {
   const { sessions } = credentials;
@@ -65,14 +67,18 @@ export function sessionRoutes(app: App, { backend, settings, credentials, connec
         response: noContent,
       },
     },
-    ({ body, headers }, reply) => {
+    async ({ body, headers }, reply) => {
       const secret = body.secret.trim();
       const token = sessions.redeemCode(secret) ?? secret;
-      if (!credentials.holderOf(token)) {
+      if (!(await credentials.holderOf(token))) {
         throw new HeadwayError(
           "unauthenticated",
           'That link or token is not valid. A link works once: "headway console" makes a new one.',
         );
+      }
+      if (token.length > MAX_SESSION_TOKEN_LENGTH) {
+        const message = `A token of over ${MAX_SESSION_TOKEN_LENGTH} characters does not fit in a cookie. Use a shorter one, such as a ServiceAccount's.`;
+        throw new HeadwayError("invalid", message);
       }
       // Behind a proxy that ends TLS, only the page's origin tells that the browser uses it.
       const secure = settings.tls !== undefined || headers.origin?.startsWith("https:");

@@ -1,5 +1,6 @@
 import { PassThrough } from "node:stream";
 import { z } from "zod";
+import { visibleTo } from "../access/visibility.js";
 import { Comparer } from "../compare/comparer.js";
 import type { App, Context } from "../context.js";
 import { compareQuery, nodeList, timeline, timelineQuery } from "../schemas/cluster.js";
@@ -25,7 +26,8 @@ export function clusterRoutes(app: App, context: Context): void {
         response: { 200: timeline },
       },
     },
-    async ({ query }) => viewTimeline(backend, await forecaster.forDetail(), query),
+    async ({ query, caller }) =>
+      viewTimeline(visibleTo(caller, backend), await forecaster.forDetail(), query),
   );
 
   app.get(
@@ -68,10 +70,12 @@ function compareRoute(app: App, context: Context): void {
         response: { 200: z.unknown().describe("As `headway simulate -o json` prints it") },
       },
     },
-    ({ body, query }, reply) => {
+    ({ body, query, caller }, reply) => {
       const signal = holdOpen(reply);
       const hasUpload = Buffer.isBuffer(body) && (body.length > 0 || query.name !== undefined);
-      return hasUpload ? comparer.compareUpload(body, query, signal) : comparer.compareHistory(query, signal);
+      return hasUpload
+        ? comparer.compareUpload(body, query, signal)
+        : comparer.compareHistory(visibleTo(caller, context.backend), query, signal);
     },
   );
 }

@@ -85,6 +85,10 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       },
     },
     async ({ body, caller }): Promise<SubmitPreview> => {
+      const namespace = body.pod?.namespace ?? "default";
+      if (body.after.length > 0 && caller.sees?.has(namespace) === false) {
+        throw new HeadwayError("not-found", `There is no job ${body.after[0]}.`);
+      }
       const wanted = toSubmission(backend, body, caller);
       const jobs = backend.rehearse?.(wanted) ?? control("submit").rehearse(wanted, caller);
       const waiting = await forecaster.rehearse(jobs);

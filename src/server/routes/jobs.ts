@@ -1,7 +1,8 @@
 import { Readable } from "node:stream";
-import type { Backend, JobQuery } from "../../backend/backend.js";
+import type { Backend, Caller, JobQuery } from "../../backend/backend.js";
 import type { Forecast } from "../../engine/index.js";
 import { historyCsv } from "../../replay/history.js";
+import { concealFrom, visibleTo } from "../access/visibility.js";
 import type { Outcome } from "../api.js";
 import type { App, Context } from "../context.js";
 import { branchOf, finishedJobs, isFinished, matchingJobs, requireJob } from "../job-lookup.js";
@@ -12,12 +13,19 @@ import { holdOpen, inSlices } from "../streaming.js";
 import { viewJob, viewJobDetail } from "../views/jobs.js";
 
 /** The total comes last, as it is known only then. */
-function* jobListJson(backend: Backend, query: JobQuery, forecast: Forecast | undefined): Generator<string> {
+function* jobListJson(
+  backend: Backend,
+  query: JobQuery,
+  caller: Caller,
+  forecast: Forecast | undefined,
+): Generator<string> {
   yield '{"jobs":[';
   const matches = matchingJobs(backend, query);
   let next = matches.next();
   for (let separator = ""; !next.done; next = matches.next()) {
-    yield next.value ? separator + JSON.stringify(viewJob(backend, next.value, forecast)) : "";
+    yield next.value
+      ? separator + concealFrom(caller, backend, JSON.stringify(viewJob(backend, next.value, forecast)))
+      : "";
     if (next.value) separator = ",";
   }
   yield `],"total":${next.value}}`;
@@ -36,13 +44,16 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
         response: { 200: streamOf("application/json", jobList) },
       },
     },
-    async ({ query: { state: states, order, queue, ...filter } }, reply) => {
-      if (filter.id !== undefined) requireJob(backend, filter.id);
+    async ({ query: { state: states, order, queue, ...filter }, caller }, reply) => {
+      const visible = visibleTo(caller, backend);
+      if (filter.id !== undefined) requireJob(visible, filter.id);
       const mayListWaiting = states?.includes("pending") ?? true;
       const forecast = mayListWaiting ? await forecaster.forList() : undefined;
       const queues = branchOf(backend, queue);
       const query = { ...filter, states, queues, newestFirst: order === "newest" };
-      const body = Readable.from(inSlices(jobListJson(backend, query, forecast)), { objectMode: false });
+      const body = Readable.from(inSlices(jobListJson(visible, query, caller, forecast)), {
+        objectMode: false,
+      });
       return reply.type("application/json; charset=utf-8").send(body);
     },
   );
@@ -57,9 +68,10 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
       },
     },
     async ({ params: { id }, caller }) => {
-      const job = requireJob(backend, id);
+      const visible = visibleTo(caller, backend);
+      const job = requireJob(visible, id);
       const forecast = job.state === "pending" ? await forecaster.forDetail(job.id) : undefined;
-      return viewJobDetail(backend, requireJob(backend, id), forecast, caller);
+      return viewJobDetail(backend, requireJob(visible, id), forecast, caller);
     },
   );
 
@@ -73,9 +85,10 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
         response: { 200: outcome },
       },
     },
-    async ({ params: { id }, query }, reply): Promise<Outcome> => {
-      await waits.untilEnded(id, query.timeout * 1000, holdOpen(reply));
-      const job = requireJob(backend, id);
+    async ({ params: { id }, query, caller }, reply): Promise<Outcome> => {
+      const visible = visibleTo(caller, backend);
+      await waits.untilEnded(visible, id, query.timeout * 1000, holdOpen(reply));
+      const job = requireJob(visible, id);
       if (!isFinished(job.state)) return { done: false, failed: null };
       return { done: true, failed: job.state === "succeeded" ? null : viewJob(backend, job, undefined) };
     },
@@ -84,8 +97,10 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
   app.get(
     "/history",
     { schema: { summary: "Finished jobs as a trace", response: { 200: streamOf("text/csv") } } },
-    (_request, reply) => {
-      const body = Readable.from(inSlices(historyCsv(finishedJobs(backend))), { objectMode: false });
+    ({ caller }, reply) => {
+      const body = Readable.from(inSlices(historyCsv(finishedJobs(visibleTo(caller, backend)))), {
+        objectMode: false,
+      });
       return reply.type("text/csv; charset=utf-8").send(body);
     },
   );

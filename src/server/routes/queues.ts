@@ -1,4 +1,5 @@
 import { DEFAULT_STRATEGY, ROOT_QUEUE, STRATEGY_NAMES, STRATEGY_SUMMARIES } from "../../engine/index.js";
+import { visibleTo } from "../access/visibility.js";
 import type { Line, LineEntry, QueueList } from "../api.js";
 import type { App, Context } from "../context.js";
 import { QueueEditor } from "../queue-editor.js";
@@ -12,11 +13,13 @@ export function queueRoutes(app: App, { backend, forecaster }: Context): void {
   app.get(
     "/queues",
     { schema: { summary: "The queue tree", response: { 200: schemas.queueList } } },
-    (): QueueList => {
+    ({ caller }): QueueList => {
       const definitions = definitionsByName(backend);
       const nodes = backend.engine.nodes();
       return {
-        queues: backend.engine.queues().map((status) => viewQueue(backend, status, definitions)),
+        queues: backend.engine
+          .queues()
+          .map((status) => viewQueue(visibleTo(caller, backend), status, definitions)),
         root: definitions.get(ROOT_QUEUE) ?? null,
         capacity: sumAmounts(nodes.map(({ capacity }) => capacity)),
         used: sumAmounts(nodes.map(({ used }) => used)),
@@ -27,7 +30,7 @@ export function queueRoutes(app: App, { backend, forecaster }: Context): void {
   app.get(
     "/queues/:name",
     { schema: { summary: "One queue", params: nameParams, response: { 200: schemas.queue } } },
-    ({ params }) => viewQueue(backend, requireQueue(backend, params.name)),
+    ({ params, caller }) => viewQueue(visibleTo(caller, backend), requireQueue(backend, params.name)),
   );
 
   app.get(
@@ -40,15 +43,16 @@ export function queueRoutes(app: App, { backend, forecaster }: Context): void {
         response: { 200: schemas.line },
       },
     },
-    async ({ params: { name }, query }): Promise<Line> => {
+    async ({ params: { name }, query, caller }): Promise<Line> => {
       const forecast = await forecaster.forLine();
       const status = requireQueue(backend, name);
+      const visible = visibleTo(caller, backend);
       const jobs = backend.engine.line(name, query, backend.now()).flatMap((standing): LineEntry | [] => {
-        const job = backend.findJob(standing.job);
+        const job = visible.findJob(standing.job);
         const { inLine, effectivePriority } = standing;
         return job ? { ...viewJob(backend, job, forecast, standing), inLine, effectivePriority } : [];
       });
-      return { queue: viewQueue(backend, status), total: status.waitingJobs, jobs };
+      return { queue: viewQueue(visible, status), total: status.waitingJobs, jobs };
     },
   );
 

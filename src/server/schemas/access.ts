@@ -43,7 +43,7 @@ export const signInLink = z.object({
 });
 
 export const signIn = z.strictObject({
-  secret: z.string().min(1).max(500).describe("A link's one-time code, or a token"),
+  secret: z.string().min(1).describe("A link's one-time code, or a token"),
 });
 
 export const health = z.object({

@@ -30,6 +30,7 @@ const settings = {
   preemption: z.enum(SETTING_CHOICES.preemption),
   users: z.array(z.string().min(1)).readonly().meta(WRITABLE),
   maxPriority: z.int32(),
+  gangTimeout: z.union([seconds, z.literal("never")]),
 };
 
 type Clearable<Shape> = {

@@ -2,6 +2,8 @@
 
 import { Engine } from "../../../src/engine/index.js";
 import { Cluster } from "../../../src/kubernetes/cluster/cluster.js";
+import { SendBacks } from "../../../src/kubernetes/cluster/send-backs.js";
+import { bindingNotes } from "../../../src/kubernetes/driver/binding-notes.js";
 import { JobRecords } from "../../../src/kubernetes/driver/job-records.js";
 import { KINDS, type Kind, keyOf, resourceOf } from "../../../src/kubernetes/objects/kinds.js";
 import { pathOfObject } from "./objects.js";
@@ -20,6 +22,7 @@ export class Model {
   now = NOW;
   engine!: Engine;
   cluster!: Cluster;
+  private sendBacks!: SendBacks;
   private records!: JobRecords;
   private readonly objects = new Map();
   private made = 0;
@@ -74,7 +77,8 @@ export class Model {
       jobListener: { changed() {}, dropped: (group) => this.records.noteDropped(group), awaitsOwner() {} },
       queueChanged() {},
     });
-    this.records = new JobRecords(this.cluster.jobs.byId);
+    this.records = new JobRecords(this.cluster, () => this.now);
+    this.sendBacks = new SendBacks(this.cluster, this.engine, () => this.now);
     for (const object of order([...this.objects.values()])) this.store(object);
     this.settle();
   }
@@ -82,6 +86,11 @@ export class Model {
   wait(seconds: number) {
     this.now += seconds;
     this.settle();
+  }
+
+  /** The jobs that the leader would evict now, of its own accord. */
+  sentBack() {
+    return this.sendBacks.findDue().due.map(({ group }) => group.naming.name);
   }
 
   job(id: string) {
@@ -106,10 +115,15 @@ export class Model {
     }
     this.cluster.flush(this.now);
     for (const start of this.engine.pass(this.now).starts) {
-      for (const { pod, node } of jobs.assume(start, this.now)) {
+      for (const member of jobs.assume(start, this.now)) {
+        const { pod, node } = member;
         const old = this.objects.get(`Pod ${keyOf(pod)}`);
         const status = { phase: "Running", startTime: new Date(this.now * 1000).toISOString() };
-        this.store({ ...old, spec: { ...old.spec, nodeName: node }, status });
+        const metadata = {
+          ...old.metadata,
+          annotations: { ...old.metadata.annotations, ...bindingNotes(member) },
+        };
+        this.store({ ...old, metadata, spec: { ...old.spec, nodeName: node }, status });
       }
     }
     this.cluster.flush(this.now);

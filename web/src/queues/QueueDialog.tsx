@@ -155,6 +155,9 @@ function MoreSettings({ of }: { of: Definition }): ReactNode {
           placeholder="Any"
           hint={isLocal ? "Admins may go higher." : "A job above it waits."}
         />
+        {!isLocal && (
+          <Typed of={of} name="gangTimeout" placeholder="10m" hint="Then a broken gang waits again." />
+        )}
       </div>
     </details>
   );

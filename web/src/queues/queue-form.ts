@@ -4,6 +4,7 @@ import type { Resources } from "../../../src/engine/model";
 import { DEFAULT_STRATEGY } from "../../../src/engine/strategy-names";
 import { formatDuration, requireDuration } from "../../../src/manifest/duration";
 import { formatQuantity, parseAmount } from "../../../src/manifest/quantity";
+import { ANNOTATION_SETTINGS } from "../../../src/manifest/queue-settings";
 import type { Queue, QueueChange } from "../../../src/server/api";
 import { resourceLabel } from "../resources";
 
@@ -43,6 +44,11 @@ export const SETTINGS: Readonly<Record<Setting, Codec & { label: string; unset?:
   block: { ...word, label: "A held line stops", unset: "all" },
   oversized: { ...word, label: "An oversized job", unset: "block" },
   users: { ...names, label: "Who may submit" },
+  gangTimeout: {
+    read: ANNOTATION_SETTINGS.gangTimeout.parse,
+    write: (timeout: number | "never") => (timeout === "never" ? timeout : formatDuration(timeout)),
+    label: "Gang timeout",
+  },
   maxPriority: { ...number, label: "Highest job priority" },
 };
 

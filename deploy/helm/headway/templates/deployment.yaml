@@ -60,6 +60,9 @@ spec:
             - --tls-cert=/etc/headway/tls/tls.crt
             - --tls-key=/etc/headway/tls/tls.key
             {{- end }}
+            {{- if .Values.standby }}
+            - --standby
+            {{- end }}
             {{- if .Values.publicMetrics }}
             - --public-metrics
             {{- end }}

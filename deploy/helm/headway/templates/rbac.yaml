@@ -42,6 +42,10 @@ rules:
     resources:
       [jobs, pytorchjobs, tfjobs, jaxjobs, xgboostjobs, paddlejobs, mpijobs, trainjobs, rayjobs, sparkapplications, workflows]
     verbs: [get, list, watch]
+  # People sign in with their own Kubernetes tokens.
+  - apiGroups: [authentication.k8s.io, authorization.k8s.io]
+    resources: [tokenreviews, subjectaccessreviews]
+    verbs: [create]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]

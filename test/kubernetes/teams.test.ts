@@ -1,0 +1,286 @@
+/** Two tenants on a real control plane, each with a ServiceAccount that has rights in its own namespace only. */
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { type TestServer, until } from "../support/server.js";
+import { noControlPlane, QUEUES, TestCluster } from "./support/cluster.js";
+import { node, pod, priorityClass, queue } from "./support/objects.js";
+
+const RBAC = "rbac.authorization.k8s.io/v1";
+
+describe.skipIf(noControlPlane)("two teams", () => {
+  const cluster = new TestCluster();
+  let server: TestServer;
+  let a: Awaited<ReturnType<typeof addTenant>>;
+  let b: typeof a;
+
+  async function addTenant(namespace: string) {
+    const metadata = { name: "member", namespace };
+    const rules = [{ apiGroups: ["", "batch"], resources: ["pods", "jobs", "services"], verbs: ["*"] }];
+    await cluster.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
+    await cluster.plane.addServiceAccount(namespace);
+    await cluster.create(
+      { apiVersion: "v1", kind: "ServiceAccount", metadata },
+      { apiVersion: RBAC, kind: "Role", metadata, rules },
+      {
+        apiVersion: RBAC,
+        kind: "RoleBinding",
+        metadata,
+        roleRef: { kind: "Role", name: "member" },
+        subjects: [{ kind: "ServiceAccount", ...metadata }],
+      },
+    );
+    const token = await cluster.plane.tokenOf(namespace, "member");
+    const env = { KUBECONFIG: cluster.plane.writeKubeconfig(namespace, { token }), HEADWAY_TOKEN: token };
+    const run = (line: string) => server.cli(line.split(" "), { env });
+    const ok = async (line: string) => {
+      const { code, stdout, stderr } = await run(line);
+      expect(code, `headway ${line}: ${stderr}`).toBe(0);
+      return stdout.trimEnd();
+    };
+    const pods = async (job: string) =>
+      (await cluster.get(`/api/v1/namespaces/${namespace}/pods?labelSelector=job-name=${job}`)).items;
+    return {
+      token,
+      run,
+      ok,
+      pods,
+      submit: (name: string, flags = "") =>
+        ok(`submit -n ${namespace} --image trainer --name ${name} ${flags}`.trim()),
+      get: (path: string) => server.request("GET", path, { token }),
+      untilBound: (job: string, count: number) =>
+        until(async () => {
+          const bound = (await pods(job)).filter(
+            ({ spec, status }) => spec.nodeName && status.phase === "Pending",
+          );
+          return bound.length === count && bound;
+        }, `${count} pods of ${job} to be bound`),
+      end: (ending: { metadata: { name: string } }[], status: object) =>
+        Promise.all(
+          ending.map(({ metadata: { name } }) =>
+            cluster.plane.call("PATCH", `/api/v1/namespaces/${namespace}/pods/${name}/status`, { status }),
+          ),
+        ),
+    };
+  }
+
+  const untilReason = (id: string, code: string) =>
+    until(
+      async () => (await server.jobs()).find((job) => job.id === id && job.reason?.code === code),
+      `${id} to wait as ${code}`,
+    );
+  const metrics = async () =>
+    (await fetch(`${server.url}/metrics`, { headers: { authorization: `Bearer ${server.token}` } })).text();
+
+  beforeAll(async () => {
+    cluster.plane.startControllers();
+    await cluster.create(priorityClass("high", 8));
+    [a, b] = [await addTenant("team-a"), await addTenant("team-b")];
+    server = await cluster.serve();
+  });
+  afterEach(async () => {
+    for (const namespace of ["team-a", "team-b"]) {
+      await cluster.plane.call("DELETE", `/apis/batch/v1/namespaces/${namespace}/jobs`, {
+        propagationPolicy: "Background",
+      });
+    }
+    await cluster.clearFor(server);
+  });
+
+  test("each has its own queue, and cannot use the other's to evict it", async () => {
+    await cluster.addQueue("a", { annotations: { "headway/users": "team-a", "headway/preemption": "all" } });
+    await cluster.create(node("n1"));
+    await a.submit("train", "--replicas 2 --gpus 4");
+    await a.untilBound("train", 2);
+    await b.submit("raid", "-q a -p high --gpus 8");
+    await b.submit("typo", "-q aa");
+    expect((await server.job("team-a/train")).queue).toBe("a");
+    await until(async () =>
+      (await b.pods("raid"))[0]?.status.conditions?.some(({ reason }) => reason === "Forbidden"),
+    );
+    expect(await cluster.evicted()).toEqual([]);
+    expect(await metrics()).toContain('headway_waiting_jobs{queue="a",reason="Forbidden"} 1');
+    expect(await metrics()).toContain('headway_waiting_jobs{queue="(unknown)",reason="QueueNotFound"} 1');
+  });
+
+  test("one sees its own jobs, and of the other's only that they are ahead", async () => {
+    await cluster.addQueue("shared", { strategy: "fifo" });
+    const secret = (name: string, options: object) =>
+      pod(name, { namespace: "team-a", queue: "shared", ...options });
+    await cluster.create(
+      node("n1"),
+      secret("secret-done", {}),
+      secret("secret-runs", { activeDeadlineSeconds: 600 }),
+    );
+    await cluster.untilBound("secret-done", "secret-runs");
+    await a.end([{ metadata: { name: "secret-done" } }], { phase: "Succeeded" });
+    await cluster.create(secret("secret-waits", { gpus: 8 }), secret("mine", { queue: "default", gpus: 0 }));
+    await untilReason("team-a/secret-waits", "Resources");
+    await b.submit("mine", "-q shared --gpus 1");
+    const told = await until(async () => (await b.pods("mine"))[0]?.status.message);
+
+    expect(told).toContain("(hidden)");
+    expect(await b.ok("why mine")).toMatch(/team-b.mine is 2nd in queue shared/);
+    expect(await (await b.get("/queues/shared/line")).json()).toMatchObject({
+      total: 2,
+      jobs: [{ position: 2 }],
+    });
+    const paths = [
+      "/jobs",
+      "/jobs?search=secret",
+      "/jobs/mine",
+      "/queues",
+      "/queues/shared/line",
+      "/timeline",
+      "/history",
+    ];
+    for (const path of paths) {
+      const answer = await b.get(path);
+      expect([answer.status, await answer.text()], path).toEqual([
+        200,
+        expect.not.stringMatching(/secret|team-a/),
+      ]);
+    }
+    for (const path of [
+      "/jobs/team-a%2Fsecret-runs",
+      "/jobs/secret-runs/wait",
+      "/jobs?id=team-a/secret-runs",
+    ]) {
+      expect((await b.get(path)).status, path).toBe(404);
+    }
+    expect(await (await a.get("/jobs")).json()).toMatchObject({ total: 4 });
+  });
+
+  test("tokens are Kubernetes' own, and only who may edit Queues is an admin", async () => {
+    const userOf = async (token: string) => (await server.request("GET", "/info", { token })).json();
+    expect(await b.ok("token")).toBe(b.token);
+    expect((await userOf(b.token)).user).toEqual({
+      name: "system:serviceaccount:team-b:member",
+      admin: false,
+    });
+    expect((await userOf((await server.cli(["token"])).stdout.trim())).user).toEqual({
+      name: "admin",
+      admin: true,
+    });
+    expect((await server.request("POST", "/queues", { token: b.token, body: { name: "b" } })).status).toBe(
+      403,
+    );
+    expect(
+      (await server.request("POST", "/session", { token: null, body: { secret: b.token } })).status,
+    ).toBe(204);
+    for (const [audience, status] of [
+      ["headway", 200],
+      ["another-service", 401],
+    ] as const) {
+      const token = await cluster.kubectl(
+        "-n",
+        "team-b",
+        "create",
+        "token",
+        "member",
+        "--audience",
+        audience,
+      );
+      expect((await server.request("GET", "/info", { token: token.trim() })).status).toBe(status);
+    }
+  });
+
+  test("a gang that lost a node shows as degraded, and then frees its other GPUs", async () => {
+    await cluster.addQueue("a", { annotations: { "headway/users": "team-a" } });
+    await cluster.create(node("n1"), node("n2"));
+    await a.submit("train", "--replicas 2 --gpus 8");
+    await a.untilBound("train", 2);
+    await cluster.plane.call("DELETE", "/api/v1/nodes/n2");
+    await until(async () => (await metrics()).includes('headway_queue_degraded_gangs{queue="a"} 1'));
+    expect(await a.ok("jobs")).toMatch(/degraded.*has 1 of the 2 pods/);
+
+    await server.cli(["queue", "set", "a", "--gang-timeout", "1s"]);
+    await until(async () => (await cluster.evicted()).length === 2);
+    await a.end(
+      (await a.pods("train")).filter(({ spec }) => spec.nodeName === "n1"),
+      { phase: "Failed" },
+    );
+    expect((await server.untilState("team-a/train", "pending")).note).toContain("Sent back in line after 1s");
+  });
+
+  test("an array's pods get their indexes, and what waits for it ends when one has failed", async () => {
+    await cluster.create(node("n1"));
+    await a.submit("sweep", "--array 3,7,9%2 --env RATE=$(x)");
+    await a.submit("report", "--after sweep");
+    await untilReason("team-a/report", "Dependency");
+    const first = await a.untilBound("sweep", 2);
+    expect(first.map(({ metadata }) => metadata.annotations["headway/array-index"])).toEqual(["3", "7"]);
+    expect(first[0].spec.containers[0].env).toContainEqual({ name: "RATE", value: "$$(x)" });
+    expect(first[0].spec.containers[0].volumeMounts).toContainEqual({
+      name: "shared-memory",
+      mountPath: "/dev/shm",
+    });
+
+    await a.end(first, { phase: "Failed" });
+    await a.end(await a.untilBound("sweep", 1), { phase: "Succeeded" });
+    await server.untilState("team-a/sweep", "failed");
+    expect(await server.untilState("team-a/report", "cancelled")).toMatchObject({
+      startedAt: null,
+      note: "It depended on job team-a/sweep, which failed.",
+    });
+  });
+
+  test("a held job keeps its place, and its dependant starts once it has succeeded", async () => {
+    await a.submit("first", "--node-selector disk=ssd");
+    await a.submit("second", "--after first");
+    await a.ok("hold team-a/first");
+    await untilReason("team-a/first", "Held");
+    await until(async () => (await a.pods("first")).length === 0);
+    await cluster.create(node("n1"), node("n2", { labels: { disk: "ssd" } }));
+    await a.ok("release team-a/first");
+    const [bound] = await a.untilBound("first", 1);
+    expect(bound.spec.nodeName).toBe("n2");
+    expect((await a.run("hold team-a/first")).stderr).toContain("is running");
+    await a.end([bound], { phase: "Succeeded" });
+    await a.untilBound("second", 1);
+  });
+
+  test("--retries does not retry a timeout", async () => {
+    await cluster.create(node("n1"));
+    await a.submit("slow", "--time 1m --retries 3");
+    await a.end(await a.untilBound("slow", 1), { phase: "Failed", reason: "DeadlineExceeded" });
+    await server.untilState("team-a/slow", "timeout");
+    expect((await a.pods("slow")).filter(({ spec }) => spec.nodeName)).toHaveLength(1);
+  });
+
+  test("Volcano's controller can still write a queue's state, also after a command has", async () => {
+    const apply = (state: string) => {
+      const file = join(server.dir, "queue.json");
+      writeFileSync(file, JSON.stringify({ ...queue("lab"), spec: undefined, status: { state } }));
+      return cluster.kubectl(
+        "apply",
+        "--server-side",
+        "--subresource=status",
+        "--field-manager=queue-controller",
+        "-f",
+        file,
+      );
+    };
+    await cluster.addQueue("lab");
+    await apply("Closing");
+    await server.cli(["queue", "open", "lab"]);
+    expect((await cluster.get(`${QUEUES}/lab`)).status.state).toBe("Open");
+    await apply("Closed");
+    expect((await cluster.get(`${QUEUES}/lab`)).status.state).toBe("Closed");
+  });
+
+  test("--standby writes nothing, though nobody else leads", async () => {
+    const { gateway, kubeconfig } = await cluster.openGateway();
+    await cluster.create(
+      node("n1"),
+      pod("theirs", { schedulerName: "volcano" }),
+      pod("big", { schedulerName: "volcano", gpus: 9 }),
+    );
+    const standby = await cluster.serve(["--standby", "--scheduler-name=volcano"], kubeconfig);
+    onTestFinished(() => standby.dispose());
+    expect((await standby.job("default/big")).reason?.code).toBe("Oversized");
+    await standby.stop();
+    expect(gateway.count(/^(?!GET)/)).toBe(0);
+  });
+});
