@@ -73,7 +73,8 @@ export function withSlurm({ node, gpus = 0, partitions = ["main"], settings, acc
     const run = client(env, dir);
     for (const folder of ["state", "spool"]) mkdirSync(join(dir, folder));
     const devices = Array.from({ length: gpus }, (_, index) => join(dir, `gpu${index}`));
-    for (const device of devices) writeFileSync(device, "");
+    // Slurm wants device files. These are copies of /dev/null, with which it numbers them by their names.
+    for (const device of devices) execFileSync("mknod", [device, "c", "1", "3"]);
     writeFileSync(join(dir, "gres.conf"), devices.map((device) => `Name=gpu File=${device}\n`).join(""));
     writeFileSync(
       env.SLURM_CONF,

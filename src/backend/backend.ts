@@ -3,6 +3,7 @@
 import type { Readable } from "node:stream";
 import type { Engine, JobSpec, PassResult, QueueSpec, Reason, Resources } from "../engine/index.js";
 import type { FailureKind } from "./errors.js";
+import type { Conduct, JobChange, JobProgram, Recipe, RerunRequest, SignalRequest } from "./job-options.js";
 
 export const JOB_STATES = [
   "pending",
@@ -68,6 +69,12 @@ export interface JobRecord {
   readonly replicas: number;
   readonly limit: number | undefined;
   readonly command?: readonly string[];
+  /** On one machine. */
+  readonly program?: JobProgram;
+  /** It has been told to stop, and has yet to end. */
+  readonly stopping?: boolean;
+  /** Of its array. */
+  readonly maxRunning?: number;
   readonly array?: { readonly id: string; readonly index: number };
   /** Where its tasks run or ran. `gpus` are device numbers, where the driver hands them out. */
   readonly placement?: readonly { readonly node: string; readonly gpus?: readonly number[] }[];
@@ -99,6 +106,8 @@ export interface JobFilter {
   readonly states?: readonly JobState[];
   readonly queues?: ReadonlySet<string>;
   readonly user?: string;
+  /** Leaves out the jobs that had ended before this time. */
+  readonly since?: number;
 }
 
 export interface JobQuery extends JobFilter {
@@ -135,7 +144,7 @@ export interface JobsChanged {
   readonly refused: readonly Refusal[];
 }
 
-export interface Submission {
+export interface Submission extends Recipe, Conduct {
   readonly command: readonly string[];
   readonly cwd: string;
   /** May hold secrets: never listed or logged. */
@@ -149,7 +158,15 @@ export interface Submission {
   readonly resources: Resources;
   readonly replicas: number;
   readonly limit?: number;
-  readonly array?: { readonly indexes: readonly number[]; readonly maxRunning?: number };
+  /** Default: as its PriorityClass says. */
+  readonly mayPreempt?: boolean;
+  readonly hold?: boolean;
+  readonly array?: {
+    readonly indexes: readonly number[];
+    readonly maxRunning?: number;
+    /** One for each of the indexes, to follow the command. */
+    readonly lastArguments?: readonly string[];
+  };
   /** Ids of jobs or arrays that must succeed first. */
   readonly after: readonly string[];
   readonly retries: number;
@@ -250,7 +267,14 @@ export interface JobControl {
   cancel(jobs: string | JobSelection, caller: Caller): Promise<JobsChanged>;
   hold(jobs: string | JobSelection, caller: Caller): Promise<JobsChanged>;
   release(jobs: string | JobSelection, caller: Caller): Promise<JobsChanged>;
-  setPriority(id: string, priority: number | string, caller: Caller): Promise<void>;
+  /** A change of queue is for waiting jobs, and leaves an array's running ones as they are. */
+  change(id: string, change: JobChange, caller: Caller): Promise<void>;
+  /** Stops a running job, and puts it at the back of its line. */
+  requeue(id: string, caller: Caller): Promise<void>;
+  signal(id: string, request: SignalRequest, caller: Caller): Promise<void>;
+  rerun(id: string, request: RerunRequest, caller: Caller): Promise<{ readonly id: string }>;
+  /** Keeps an `attached` job from being cancelled, until `gone` fires. */
+  attach(id: string, gone: AbortSignal, caller: Caller): void;
   openLog(id: string, request: LogRequest, caller: Caller): Readable;
 }
 

@@ -92,6 +92,8 @@ export class LocalBackend implements Backend {
     this.housekeeping = new Housekeeping({ ...shared, runs: this.runs }, settings);
     this.control = new Control({
       ...shared,
+      node,
+      queues: this.queues,
       admission: this.admission,
       finder: this.finder,
       runs: this.runs,
@@ -108,6 +110,7 @@ export class LocalBackend implements Backend {
     await journal.change(live.restore(store.ofUnfinishedSubmissions(), (it) => admission.findDoom(it)));
     await this.runs.open();
     await this.scheduler.change(journal.catchUp());
+    this.control.open();
     this.housekeeping.start();
   }
 

@@ -104,7 +104,7 @@ export class Queues {
 
   private queuesInUse(): Set<string> {
     const names = new Set<string>();
-    for (const job of this.live.all()) names.add(job.template.queue);
+    for (const job of this.live.all()) names.add(job.queue);
     return names;
   }
 

@@ -93,19 +93,20 @@ export class Scheduler {
     const job = live.get(id);
     if (job === undefined) return;
     runs.start(job);
-    const { queue, submittedAt } = job.template;
+    const { queue } = job;
+    const submittedAt = job.requeuedAt ?? job.template.submittedAt;
     publish({ type: "started", queue, waitSeconds: Math.max(0, clock.now() - submittedAt) });
   }
 
   private evict({ job: id, preemptor, cause }: Eviction): void {
     const { live, runs, publish } = this.context;
     const victim = live.get(id);
-    const winner = live.get(preemptor)?.template;
+    const winner = live.get(preemptor);
     if (victim === undefined || winner === undefined) return;
     const why =
       cause === "priority" ? "which has a higher priority" : `as queue ${winner.queue} took back a loan`;
-    const note = `It was preempted by job ${preemptor} (${winner.name}), ${why}.`;
+    const note = `It was preempted by job ${preemptor} (${winner.template.name}), ${why}.`;
     runs.stop(victim, { cause: "preempt", by: preemptor, note });
-    publish({ type: "evicted", queue: victim.template.queue });
+    publish({ type: "evicted", queue: victim.queue });
   }
 }

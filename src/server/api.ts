@@ -10,6 +10,7 @@ import type { Comparison } from "../replay/comparison.js";
 import type * as access from "./schemas/access.js";
 import type * as cluster from "./schemas/cluster.js";
 import type * as common from "./schemas/common.js";
+import type * as jobOptions from "./schemas/job-options.js";
 import type * as jobs from "./schemas/jobs.js";
 import type * as queues from "./schemas/queues.js";
 
@@ -41,6 +42,9 @@ export type SubmitPreview = z.output<typeof jobs.submissionPreview>;
 export type JobSelection = z.input<typeof jobs.jobSelection>;
 export type JobsChanged = z.output<typeof jobs.jobsChanged>;
 export type PriorityChange = z.input<typeof jobs.priorityChange>;
+export type JobChange = z.input<typeof jobOptions.jobChange>;
+export type RerunRequest = z.input<typeof jobOptions.rerunRequest>;
+export type SignalRequest = z.input<typeof jobOptions.signalRequest>;
 export type Outcome = z.output<typeof jobs.outcome>;
 
 export type Queue = z.output<typeof queues.queue>;
@@ -82,6 +86,12 @@ export interface Routes {
   "POST /jobs/:id/cancel": { response: undefined };
   "POST /jobs/:id/hold": { response: undefined };
   "POST /jobs/:id/release": { response: undefined };
+  "PATCH /jobs/:id": { body: JobChange; response: undefined };
+  "POST /jobs/:id/requeue": { response: undefined };
+  "POST /jobs/:id/signal": { body: SignalRequest; response: undefined };
+  "POST /jobs/:id/rerun": { body: RerunRequest; response: Submitted };
+  /** Answers when the job has ended. An `attached` job is cancelled if this request ends first. */
+  "POST /jobs/:id/attach": { response: Job };
   "POST /jobs/:id/priority": { body: PriorityChange; response: undefined };
   /** Answers when the job, or every job of the array, has ended, or after `timeout` seconds. */
   "GET /jobs/:id/wait": { query: { timeout?: number }; response: Outcome };

@@ -16,6 +16,7 @@ import { Notices } from "./notices.js";
 import { sessionRoutes, userRoutes } from "./routes/access.js";
 import { clusterRoutes } from "./routes/cluster.js";
 import { consoleRoutes } from "./routes/console.js";
+import { jobChangeRoutes } from "./routes/job-changes.js";
 import { jobControlRoutes } from "./routes/job-control.js";
 import { jobRoutes } from "./routes/jobs.js";
 import { monitoringRoutes } from "./routes/monitoring.js";
@@ -35,6 +36,7 @@ const API_ROUTES = [
   sessionRoutes,
   jobRoutes,
   jobControlRoutes,
+  jobChangeRoutes,
   queueRoutes,
   queueChangeRoutes,
   clusterRoutes,

@@ -2,6 +2,8 @@ import { EventEmitter } from "node:events";
 import type { Backend } from "../backend/backend.js";
 import { isFinished } from "./job-lookup.js";
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Lets requests wait for jobs to end. A job's change costs nothing to those who wait for another. */
 export class JobWaits {
   private readonly changes = new EventEmitter().setMaxListeners(0);
@@ -18,7 +20,7 @@ export class JobWaits {
     for (let job = among.findJob(id); job && !isFinished(job.state); job = among.findJob(id)) {
       const leftMs = deadline - performance.now();
       if (leftMs <= 0 || signal.aborted) return;
-      await this.nextChange(job.array?.id === id ? id : job.id, leftMs, signal);
+      await this.nextChange(job.array?.id === id ? id : job.id, Math.min(leftMs, LONGEST_TIMER_MS), signal);
     }
   }
 

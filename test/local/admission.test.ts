@@ -90,8 +90,8 @@ describe("rights", () => {
       forbidden,
     );
     const id = await machine.submit("true", { queue: "team", priority: 5, as: ANALYST });
-    await expect(machine.control.setPriority(id, 6, ANALYST)).rejects.toMatchObject(forbidden);
-    await machine.control.setPriority(id, 6, ADMIN);
+    await expect(machine.control.change(id, { priority: 6 }, ANALYST)).rejects.toMatchObject(forbidden);
+    await machine.control.change(id, { priority: 6 }, ADMIN);
     expect(machine.job(id).priority).toBe(6);
   });
 
@@ -103,7 +103,7 @@ describe("rights", () => {
       () => control.cancel(id, ANALYST),
       () => control.hold(id, ANALYST),
       () => control.release(id, ANALYST),
-      () => control.setPriority(id, 0, ANALYST),
+      () => control.change(id, { priority: 0 }, ANALYST),
       async () => machine.output(id, {}, ANALYST),
     ];
     for (const attempt of attempts) await expect(attempt()).rejects.toMatchObject({ kind: "forbidden" });

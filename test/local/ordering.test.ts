@@ -164,7 +164,7 @@ describe("changes to waiting jobs", () => {
       await machine.submit("echo raised >>order"),
     ];
     await machine.control.hold(held, ADMIN);
-    await machine.control.setPriority(raised, 5, ADMIN);
+    await machine.control.change(raised, { priority: 5 }, ADMIN);
     await machine.restart();
     expect(machine.why(held)?.code).toBe("Held");
 

@@ -15,8 +15,8 @@ import {
 } from "../../engine/index.js";
 import { checkProgram } from "../launcher/exec-limits.js";
 import type { Queues } from "../queues.js";
-import { failedDependencyNote } from "./dependencies.js";
-import { newJob, type Template } from "./job.js";
+import { awaitedId, failedDependencyNote, waitsOf } from "./dependencies.js";
+import { type Job, newJob, type Template } from "./job.js";
 import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
 
@@ -49,34 +49,46 @@ export class Admission {
     const after = [...new Set(submission.after)];
     const draft = {
       name: submission.name ?? basename(command[0] ?? "").slice(0, MAX_NAME_LENGTH),
-      queue,
+      firstQueue: queue,
       user: caller.name,
       submittedAt: now,
       resources,
       replicas,
-      limit,
+      firstLimit: limit,
       retries,
       maxRunning: array?.maxRunning,
       after,
-      mayPreempt,
+      afterAny: submission.afterAny?.length ? [...new Set(submission.afterAny)] : undefined,
+      afterFailure: submission.afterFailure?.length ? [...new Set(submission.afterFailure)] : undefined,
+      mayPreempt: submission.mayPreempt ?? mayPreempt,
+      signal: submission.signal,
+      requeue: submission.requeue,
+      attached: submission.attached,
     };
     this.checkFitsMachine(submission);
-    const sample = newJob({ ...draft, id: 0 }, undefined, priority);
-    const oversized = this.engine.whyOversized(waitingSpec(sample, now, undefined));
-    if (oversized) throw invalid(`The job is oversized. ${oversized.message}`);
+    this.checkNotOversized(newJob({ ...draft, id: 0 }, undefined, priority), now);
     const indexes = array ? [...new Set(array.indexes)].sort((a, b) => a - b) : [undefined];
-    const unknown = after.find((id) => !this.finder.exists(id));
+    const unknown = waitsOf(draft)
+      .map(awaitedId)
+      .find((id) => !this.finder.exists(id));
     if (unknown !== undefined) throw invalid(`There is no job ${unknown} to wait for.`);
     return { draft, priority, indexes };
   }
 
-  /** Why it must end at once, if something that it depends on has failed already. */
-  findDoom({ after }: Template): string | undefined {
+  /** For a job that is to move to another queue. */
+  checkPlace(job: Job, caller: Caller, now: number): void {
+    this.checkQueue(job.queue, caller);
+    this.checkNotOversized(job, now);
+  }
+
+  /** Why it must end at once, if something that it depends on has ended the wrong way already. */
+  findDoom({ after, afterFailure = [] }: Template): string | undefined {
     for (const id of after) {
       const failed = this.finder.firstFailureOf(id);
       if (failed) return failedDependencyNote(failed.id, failed.state);
     }
-    return undefined;
+    const succeeded = afterFailure.find((id) => this.finder.speakerOf(id)?.state === "succeeded");
+    return succeeded && failedDependencyNote(succeeded, "succeeded");
   }
 
   resolvePriority(
@@ -99,6 +111,11 @@ export class Admission {
       );
     }
     return { priority: Math.min(priority, highest), mayPreempt: chosen?.mayPreempt ?? true };
+  }
+
+  private checkNotOversized(job: Job, now: number): void {
+    const oversized = this.engine.whyOversized(waitingSpec(job, now, undefined));
+    if (oversized) throw invalid(`The job is oversized. ${oversized.message}`);
   }
 
   /** The engine would say the same, but in terms of nodes. */
@@ -129,17 +146,21 @@ export class Admission {
     const closed = lineage.find((queue) => queue.closed)?.name;
     if (closed !== undefined) {
       const subject = closed === name ? `Queue ${name}` : `Queue ${name} is below ${closed}, which`;
-      throw new HeadwayError("conflict", `${subject} is closed. Open it with: headway queue open ${closed}`);
+      const advice = caller.admin
+        ? `Open it with: headway queue open ${closed}`
+        : "Use another queue, or ask an admin.";
+      throw new HeadwayError("conflict", `${subject} is closed. ${advice}`);
     }
   }
 }
 
-function checkSize({ resources, replicas, array }: Submission): void {
+function checkSize({ resources, replicas, array, attached }: Submission): void {
   if (!Number.isInteger(resources[GPU] ?? 0)) {
     throw invalid(`On one machine a job gets whole GPUs, not ${resources[GPU]}.`);
   }
   if (replicas > MAX_REPLICAS) throw invalid(`A job can have at most ${MAX_REPLICAS} replicas.`);
   if (array?.indexes.length === 0) throw invalid("The array has no indexes.");
+  if (attached && array) throw invalid("An array cannot be attached to a client.");
 }
 
 function invalid(message: string): HeadwayError {

@@ -8,27 +8,32 @@ import type {
   Submission,
 } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { ownTurn, type Steps } from "../../backend/steps.js";
+import type { JobChange, RerunRequest, SignalRequest } from "../../backend/job-options.js";
+import { oneStep, ownTurn, runSteps, type Steps } from "../../backend/steps.js";
 import type { JobSpec } from "../../engine/index.js";
 import type { Home } from "../machine/home.js";
 import { readLogs } from "../runs/logs.js";
-import type { Runs } from "../runs/runs.js";
-import { Intake, type IntakeContext } from "./intake.js";
-import { type Job, newJob } from "./job.js";
+import { Attachments } from "./attachments.js";
+import { Changes, type ChangesContext } from "./changes.js";
+import { Intake } from "./intake.js";
+import { type Job, mayRequeue, newJob } from "./job.js";
 import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
+import { submissionAgain } from "./rerun.js";
 import { type Action, Selector } from "./selection.js";
 
-export interface ControlContext extends IntakeContext {
+export interface ControlContext extends ChangesContext {
   readonly finder: JobFinder;
-  readonly runs: Runs;
   readonly home: Home;
 }
 
-const CANCEL: Action = { verb: "cancel", done: "cancelled", takesRunning: true };
-const HOLD: Action = { verb: "hold", done: "held", takesRunning: false };
-const RELEASE: Action = { verb: "release", done: "released", takesRunning: false };
-const CHANGE: Action = { verb: "change", done: "changed", takesRunning: true };
+const CANCEL: Action = { verb: "cancel", done: "cancelled" };
+const HOLD: Action = { verb: "hold", done: "held", only: "pending" };
+const RELEASE: Action = { verb: "release", done: "released", only: "pending" };
+const CHANGE: Action = { verb: "change", done: "changed" };
+const MOVE: Action = { verb: "move", done: "moved to another queue", only: "pending" };
+const REQUEUE: Action = { verb: "requeue", done: "requeued", only: "running" };
+const SIGNAL: Action = { verb: "signal", done: "signalled", only: "running" };
 
 /** A dry run tells the fate of an array's first job. The others are behind it, and count only as their queue's demand. */
 const MAX_REHEARSED_JOBS = 1000;
@@ -37,16 +42,30 @@ const MAX_REHEARSED_JOBS = 1000;
 export class Control implements JobControl {
   private readonly intake: Intake;
   private readonly selector: Selector;
+  private readonly changes: Changes;
+  private readonly attachments = new Attachments((id) => this.abandon(id));
   private readonly closing = new AbortController();
 
   constructor(private readonly context: ControlContext) {
     this.intake = new Intake(context);
+    this.changes = new Changes(context);
     this.selector = new Selector(context.live, context.finder);
   }
 
   async submit(submission: Submission, caller: Caller): Promise<{ id: string }> {
     this.checkOpen();
-    return this.intake.submit(submission, caller);
+    const { id } = await this.intake.submit(submission, caller);
+    if (submission.attached && !this.closing.signal.aborted) this.attachments.expect(id);
+    return { id };
+  }
+
+  /** Not for admins: the command of another user would run with their rights. */
+  async rerun(id: string, request: RerunRequest, caller: Caller): Promise<{ id: string }> {
+    this.checkOpen();
+    const { user } = this.selector.requireOwn(id, caller, "rerun").template;
+    if (user !== caller.name)
+      throw new HeadwayError("forbidden", `Only ${user} can rerun job ${id}: it would run as you.`);
+    return this.submit(await runSteps(submissionAgain(id, request, this.context)), caller);
   }
 
   rehearse(submission: Submission, caller: Caller): JobSpec[] {
@@ -56,14 +75,18 @@ export class Control implements JobControl {
     const template = { ...draft, id: 0 };
     const doom = admission.findDoom(template);
     if (doom !== undefined) throw new HeadwayError("conflict", `The job would be cancelled at once. ${doom}`);
-    const jobs = indexes.slice(0, MAX_REHEARSED_JOBS).map((index) => newJob(template, index, priority));
+    const jobs = indexes
+      .slice(0, MAX_REHEARSED_JOBS)
+      .map((index) => ({ ...newJob(template, index, priority), held: submission.hold ?? false }));
     const reasons = live.whyIneligibleIfAdded(template, jobs);
     return jobs.map((job, place) => waitingSpec(job, template.submittedAt, reasons[place]));
   }
 
   async cancel(target: string | JobSelection, caller: Caller): Promise<JobsChanged> {
     const { journal } = this.context;
-    const changed = await this.act(CANCEL, target, caller, (jobs) => this.cancelAll(jobs, caller));
+    const changed = await this.act(CANCEL, target, caller, (jobs) =>
+      this.cancelAll(jobs, `User ${caller.name} cancelled it.`),
+    );
     if (changed.jobs === 0 || !journal.failure || journal.isEmpty) return changed;
     throw new HeadwayError(
       "unavailable",
@@ -72,15 +95,36 @@ export class Control implements JobControl {
   }
 
   hold(target: string | JobSelection, caller: Caller): Promise<JobsChanged> {
-    return this.act(HOLD, target, caller, (jobs) => this.setHeld(jobs, true, caller));
+    return this.act(HOLD, target, caller, (jobs) => this.changes.setHeld(jobs, true, caller));
   }
 
   release(target: string | JobSelection, caller: Caller): Promise<JobsChanged> {
-    return this.act(RELEASE, target, caller, (jobs) => this.setHeld(jobs, false, caller));
+    return this.act(RELEASE, target, caller, (jobs) => this.changes.setHeld(jobs, false, caller));
   }
 
-  async setPriority(id: string, given: number | string, caller: Caller): Promise<void> {
-    await this.act(CHANGE, id, caller, (jobs) => this.reprioritize(jobs, given, caller));
+  async change(id: string, change: JobChange, caller: Caller): Promise<void> {
+    const action = change.queue === undefined ? CHANGE : MOVE;
+    await this.act(action, id, caller, (jobs) => this.changes.setTerms(jobs, change, caller));
+  }
+
+  async requeue(id: string, caller: Caller): Promise<void> {
+    await this.actOnRuns(REQUEUE, id, caller, (job) => {
+      if (!mayRequeue(job.template))
+        throw new HeadwayError("conflict", `Job ${id} was submitted to run only once.`);
+      this.context.runs.stop(job, { cause: "requeue", note: `User ${caller.name} requeued it.` });
+    });
+  }
+
+  async signal(id: string, request: SignalRequest, caller: Caller): Promise<void> {
+    await this.actOnRuns(SIGNAL, id, caller, (job) => {
+      this.context.runs.signal(job, request, `User ${caller.name} sent it ${request.name}.`);
+    });
+  }
+
+  attach(id: string, gone: AbortSignal, caller: Caller): void {
+    this.checkOpen();
+    this.selector.requireOwn(id, caller, "attach to");
+    this.attachments.attach(id, gone);
   }
 
   openLog(id: string, request: LogRequest, caller: Caller): Readable {
@@ -95,9 +139,16 @@ export class Control implements JobControl {
     return Readable.from(this.logsUnder(id, request), { objectMode: false });
   }
 
+  /** Once the stored jobs have been taken up. */
+  open(): void {
+    for (const { id, template } of this.context.live.all())
+      if (template.attached) this.attachments.expect(id);
+  }
+
   /** Answers the submissions that are under way, and refuses all that comes later. */
   close(): Promise<void> {
     this.closing.abort();
+    this.attachments.close();
     return this.intake.drain();
   }
 
@@ -120,55 +171,29 @@ export class Control implements JobControl {
     return this.context.scheduler.change(steps());
   }
 
+  private actOnRuns(
+    action: Action,
+    id: string,
+    caller: Caller,
+    apply: (job: Job) => void,
+  ): Promise<JobsChanged> {
+    return this.act(action, id, caller, (jobs) => oneStep(() => jobs.map(apply).length));
+  }
+
+  private abandon(id: string): void {
+    const { live, scheduler } = this.context;
+    if (live.get(id)) void scheduler.change(this.cancelAll(live.under(id), "Its client has gone."));
+  }
+
   /** It is made in memory first, so that a job which fills the disk can still be stopped. */
-  private *cancelAll(jobs: readonly Job[], caller: Caller): Steps<number> {
+  private *cancelAll(jobs: readonly Job[], note: string): Steps<number> {
     const { live, runs } = this.context;
-    const note = `User ${caller.name} cancelled it.`;
     for (const job of jobs) {
       if (job.state === "pending") live.finish([job], { state: "cancelled", note });
       else runs.stop(job, { cause: "cancel", note });
       yield;
     }
     return jobs.length;
-  }
-
-  private *setHeld(candidates: readonly Job[], held: boolean, caller: Caller): Steps<number> {
-    const jobs = candidates.filter((job) => job.held !== held);
-    const kind = held ? "held" : "released";
-    yield* this.storeChange(jobs, { held }, kind, `User ${caller.name} ${kind} it.`);
-    for (const job of jobs) {
-      this.context.live.setHeld(job, held);
-      yield;
-    }
-    return jobs.length;
-  }
-
-  private *reprioritize(jobs: readonly Job[], given: number | string, caller: Caller): Steps<number> {
-    const { admission, live } = this.context;
-    const { priority } = admission.resolvePriority(given, jobs[0]?.template.queue ?? "", caller);
-    const message = `User ${caller.name} set its priority to ${priority}.`;
-    yield* this.storeChange(jobs, { priority }, "priority", message);
-    for (const job of jobs) {
-      job.priority = priority;
-      live.tellEngine(job);
-      yield;
-    }
-    return jobs.length;
-  }
-
-  /** Comes before the change in memory, so that one that cannot be stored is not made at all. */
-  private *storeChange(jobs: readonly Job[], change: Partial<Job>, kind: string, message: string): Steps {
-    const { journal, store, clock } = this.context;
-    const event = { at: clock.now(), kind, message };
-    function* write(): Steps {
-      for (const job of jobs) {
-        store.save({ ...job, ...change });
-        store.addEvent(job, event);
-        yield;
-      }
-    }
-    yield* journal.transaction(write());
-    journal.announce(jobs.map((job) => job.id));
   }
 
   private async *logsUnder(id: string, request: LogRequest): AsyncGenerator<Buffer> {

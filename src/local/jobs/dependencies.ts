@@ -3,21 +3,40 @@ import type { Reason } from "../../engine/index.js";
 import { describeEnd, type Template } from "./job.js";
 
 /** All that the engine is told, so that one end among many does not change every job that waits for it. */
-export const AWAITS_OTHERS: Reason = { code: "Dependency", message: "It waits for other jobs to succeed." };
+export const AWAITS_OTHERS: Reason = { code: "Dependency", message: "It waits for other jobs." };
+
+/** What a job or an array is to do. An array fails if one of its jobs has not succeeded when all have ended. */
+export type Condition = "succeed" | "end" | "fail";
+
+/** Like "12 succeed". */
+export type Wait = `${string} ${Condition}`;
+
+export function waitsOf({ after, afterAny = [], afterFailure = [] }: Omit<Template, "id">): Wait[] {
+  return [
+    ...after.map((id) => `${id} succeed` as const),
+    ...afterAny.map((id) => `${id} end` as const),
+    ...afterFailure.map((id) => `${id} fail` as const),
+  ];
+}
+
+export function awaitedId(wait: Wait): string {
+  return wait.slice(0, wait.lastIndexOf(" "));
+}
 
 /** Which submissions wait for which jobs and arrays. */
 export class Dependencies {
-  private readonly awaited = new Map<Template, Set<string>>();
-  private readonly dependants = new Map<string, Set<Template>>();
+  private readonly awaited = new Map<Template, Set<Wait>>();
+  private readonly dependants = new Map<Wait, Set<Template>>();
 
-  /** `ids` are the jobs and arrays that it still waits for. */
-  add(template: Template, ids: readonly string[]): void {
-    if (ids.length > 0) this.awaited.set(template, new Set(ids));
-    for (const id of ids) this.dependants.set(id, (this.dependants.get(id) ?? new Set()).add(template));
+  /** `waits` are those that are not over yet. */
+  add(template: Template, waits: readonly Wait[]): void {
+    if (waits.length > 0) this.awaited.set(template, new Set(waits));
+    for (const wait of waits)
+      this.dependants.set(wait, (this.dependants.get(wait) ?? new Set()).add(template));
   }
 
   remove(template: Template): void {
-    for (const id of this.awaited.get(template) ?? []) this.dependants.get(id)?.delete(template);
+    for (const wait of this.awaited.get(template) ?? []) this.dependants.get(wait)?.delete(template);
     this.awaited.delete(template);
   }
 
@@ -30,28 +49,31 @@ export class Dependencies {
     return describeWait(this.awaited.get(template) ?? new Set());
   }
 
-  /** Forgets who waits for `id`, and returns them. */
-  takeDependants(id: string): ReadonlySet<Template> | undefined {
-    const templates = this.dependants.get(id);
-    this.dependants.delete(id);
+  /** Forgets who has this wait, and returns them. */
+  takeDependants(wait: Wait): ReadonlySet<Template> | undefined {
+    const templates = this.dependants.get(wait);
+    this.dependants.delete(wait);
     return templates;
   }
 
-  /** True if that was the last that it waited for. */
-  meet(template: Template, id: string): boolean {
-    const ids = this.awaited.get(template);
-    ids?.delete(id);
-    return ids?.size === 0 && this.awaited.delete(template);
+  /** True if that was its last. */
+  meet(template: Template, wait: Wait): boolean {
+    const waits = this.awaited.get(template);
+    waits?.delete(wait);
+    return waits?.size === 0 && this.awaited.delete(template);
   }
 }
 
-export function describeWait(ids: ReadonlySet<string>): Reason {
-  const [first] = ids;
+export function describeWait(waits: ReadonlySet<Wait>): Reason {
+  const [first] = waits;
   if (first === undefined) return AWAITS_OTHERS;
-  const others = ids.size > 1 ? ` and ${ids.size - 1} more` : "";
-  return { code: "Dependency", message: `It waits for job ${first}${others} to succeed.`, blockedBy: first };
+  const [id, condition] = first.split(" ");
+  const others = waits.size > 1 ? ` and ${waits.size - 1} more` : "";
+  return { code: "Dependency", message: `It waits for job ${id}${others} to ${condition}.`, blockedBy: id };
 }
 
 export function failedDependencyNote(id: string, state: JobState): string {
-  return `It depended on job ${id}, which ${describeEnd(state)}.`;
+  return state === "succeeded"
+    ? `It was to run only if job ${id} failed.`
+    : `It depended on job ${id}, which ${describeEnd(state)}.`;
 }

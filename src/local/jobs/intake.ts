@@ -103,10 +103,15 @@ export class Intake {
     const stored: Stored[] = [];
     for (const [request, { draft, indexes, priority }] of admitted) {
       const template = store.addSubmission(draft, request.submission);
+      const { array } = request.submission;
+      const lastArguments = new Map(array?.lastArguments?.map((text, place) => [array.indexes[place], text]));
       const jobs: Job[] = [];
       for (const index of indexes) {
         const job = newJob(template, index, priority);
+        job.held = request.submission.hold ?? false;
         store.save(job);
+        const lastArgument = lastArguments.get(index);
+        if (lastArgument !== undefined) store.addLastArgument(job, lastArgument);
         jobs.push(job);
         yield;
       }

@@ -67,7 +67,7 @@ export class JobFinder {
   history(id: string): JobEvent[] {
     const job = this.speakerOf(id);
     if (job === undefined) return [];
-    const { submittedAt, user, queue } = job.template;
+    const { submittedAt, user, firstQueue: queue } = job.template;
     const submitted = {
       at: submittedAt,
       kind: "submitted",

@@ -1,6 +1,7 @@
 /** Jobs in the engine's terms. */
 
 import type { Engine, JobSpec, Prerequisites, Reason, TaskSpec } from "../../engine/index.js";
+import { awaitedId, waitsOf } from "./dependencies.js";
 import type { Job, Template } from "./job.js";
 
 const MAX_SHAPES = 1000;
@@ -23,15 +24,23 @@ const sharedPrerequisites = new WeakMap<Template, Prerequisites>();
 
 /** For forecasts. The jobs of an array share one object. */
 function prerequisitesOf({ template, index }: Job): Prerequisites | undefined {
-  const { id, after, maxRunning } = template;
-  if (index === undefined) return after.length > 0 ? { after } : undefined;
-  const prerequisites = sharedPrerequisites.get(template) ?? { after, array: String(id), maxRunning };
+  const { id, maxRunning } = template;
+  if (index === undefined) {
+    const after = waitsOf(template).map(awaitedId);
+    return after.length > 0 ? { after } : undefined;
+  }
+  const prerequisites = sharedPrerequisites.get(template) ?? {
+    after: waitsOf(template).map(awaitedId),
+    array: String(id),
+    maxRunning,
+  };
   sharedPrerequisites.set(template, prerequisites);
   return prerequisites;
 }
 
 export function waitingSpec(job: Job, submittedAt: number, ineligible: Reason | undefined): JobSpec {
-  const { name, queue, user, limit, mayPreempt } = job.template;
+  const { queue, limit } = job;
+  const { name, user, mayPreempt } = job.template;
   const tasks = waitingTasks(job.template);
   return {
     id: job.id,
@@ -55,10 +64,10 @@ export function runningSpec(job: Job, submittedAt: number, node: string, started
 }
 
 /** A job that was cancelled or lost says nothing about how long jobs take. */
-export function teachRunTime(engine: Engine, { template, state, startedAt, finishedAt }: Job): void {
+export function teachRunTime(engine: Engine, { template, state, limit, startedAt, finishedAt }: Job): void {
   if (startedAt === undefined || finishedAt === undefined || state === "cancelled" || state === "lost")
     return;
-  const { user, limit, resources, replicas, submittedAt } = template;
+  const { user, resources, replicas, submittedAt } = template;
   engine.learnRunTime({
     user,
     limit,

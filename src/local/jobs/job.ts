@@ -1,19 +1,21 @@
 /** A job as this driver keeps it. Its command, directory and environment stay in the database. */
 
 import type { JobFilter, JobState } from "../../backend/backend.js";
+import type { Conduct } from "../../backend/job-options.js";
 import type { Resources } from "../../engine/index.js";
 import type { Gpu } from "../machine/gpus.js";
 
 /** What the jobs of one submission share: one job, or all those of an array. */
-export interface Template {
+export interface Template extends Conduct {
   readonly id: number;
   readonly name: string;
-  readonly queue: string;
   readonly user: string;
   readonly submittedAt: number;
   readonly resources: Resources;
   readonly replicas: number;
-  readonly limit: number | undefined;
+  /** As submitted. Each job has its own `queue` and `limit`, which may have been changed since. */
+  readonly firstQueue: string;
+  readonly firstLimit: number | undefined;
   readonly retries: number;
   readonly maxRunning: number | undefined;
   readonly after: readonly string[];
@@ -23,6 +25,7 @@ export interface Template {
 /** Why a run is being ended. It is stored before any signal is sent, so that a restart knows it. */
 export type Stop =
   | { readonly cause: "cancel"; readonly note: string }
+  | { readonly cause: "requeue"; readonly note: string }
   | { readonly cause: "timeout"; readonly note: string }
   | { readonly cause: "preempt"; readonly note: string; readonly by: string }
   | { readonly cause: "replica"; readonly note: string; readonly exitCode: number | undefined };
@@ -38,16 +41,26 @@ export interface Run {
   readonly gpus: readonly (readonly Gpu[])[];
   readonly masterPort: number | undefined;
   stop: Stop | undefined;
+  /** The limit of which its signal has warned it. */
+  warnedOf?: number;
 }
 
-export interface Job {
+/** What `headway set` changes. */
+export interface Terms {
+  queue: string;
+  priority: number;
+  limit: number | undefined;
+}
+
+export interface Job extends Terms {
   readonly id: string;
   readonly template: Template;
   /** Its index in an array. */
   readonly index: number | undefined;
   state: JobState;
-  priority: number;
   held: boolean;
+  /** When it was sent to the back of its line. */
+  requeuedAt: number | undefined;
   retriesUsed: number;
   startedAt: number | undefined;
   finishedAt: number | undefined;
@@ -64,8 +77,11 @@ export function newJob(template: Template, index: number | undefined, priority: 
     template,
     index,
     state: "pending",
+    queue: template.firstQueue,
     priority,
+    limit: template.firstLimit,
     held: false,
+    requeuedAt: undefined,
     retriesUsed: 0,
     startedAt: undefined,
     finishedAt: undefined,
@@ -90,12 +106,21 @@ export function isFinished(state: JobState): boolean {
   return state !== "pending" && state !== "running";
 }
 
-export function matches({ state, template }: Job, { states, queues, user }: JobFilter): boolean {
+export function matches(
+  { state, queue, finishedAt, template }: Job,
+  { states, queues, user, since }: JobFilter,
+): boolean {
   return (
     (states?.includes(state) ?? true) &&
-    (queues?.has(template.queue) ?? true) &&
+    (queues?.has(queue) ?? true) &&
+    (finishedAt ?? Infinity) >= (since ?? -Infinity) &&
     (user === undefined || template.user === user)
   );
+}
+
+/** Whether it may go back in line without a retry. */
+export function mayRequeue({ requeue = true, attached }: Template): boolean {
+  return requeue && !attached;
 }
 
 /** What a search looks in, beside the id. */

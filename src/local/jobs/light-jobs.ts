@@ -94,8 +94,8 @@ function isLight({ resources }: Template): boolean {
 }
 
 /** By queue too, so that jobs which one queue keeps waiting hold up none in another. */
-function keyOf({ template }: Job): string {
-  return `${template.queue} ${template.user}`;
+function keyOf({ queue, template }: Job): string {
+  return `${queue} ${template.user}`;
 }
 
 /** A gang that is larger than the bound runs alone. */

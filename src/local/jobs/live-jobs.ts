@@ -3,8 +3,16 @@ import type { Steps } from "../../backend/steps.js";
 import type { Engine, Reason } from "../../engine/index.js";
 import type { Clock } from "../machine/clock.js";
 import type { Journal } from "../store/journal.js";
-import { AWAITS_OTHERS, Dependencies, describeWait, failedDependencyNote } from "./dependencies.js";
-import { describeEnd, isFinished, type Job, type Template } from "./job.js";
+import {
+  AWAITS_OTHERS,
+  awaitedId,
+  Dependencies,
+  describeWait,
+  failedDependencyNote,
+  type Wait,
+  waitsOf,
+} from "./dependencies.js";
+import { describeEnd, isFinished, type Job, type Template, type Terms } from "./job.js";
 import { JobArray } from "./job-array.js";
 import { runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
 import { LightJobs, TOO_MANY_LIGHT_JOBS } from "./light-jobs.js";
@@ -112,7 +120,9 @@ export class LiveJobs {
     const dependency = awaited.size > 0 ? describeWait(awaited) : undefined;
     const array = new JobArray(template, jobs);
     array.fillSlots();
-    return jobs.map((job) => dependency ?? array.whyThrottled(job));
+    return jobs.map((job) =>
+      job.held ? { code: "Held", message: "It would be held." } : (dependency ?? array.whyThrottled(job)),
+    );
   }
 
   /** Adds to the engine's reason which jobs are still awaited. */
@@ -121,10 +131,10 @@ export class LiveJobs {
     return job ? this.dependencies.explain(job.template) : reason;
   }
 
-  /** Call after a change to a job's priority, or when it begins to stop. */
+  /** Call when a job begins to stop. */
   tellEngine(job: Job): void {
     if (!this.jobs.has(job.id)) return;
-    const submittedAt = this.correctedTimes.get(job.template) ?? job.template.submittedAt;
+    const submittedAt = job.requeuedAt ?? this.correctedTimes.get(job.template) ?? job.template.submittedAt;
     const ineligible = job.startedAt === undefined ? this.whyIneligible(job) : undefined;
     if (ineligible) this.leaveLine(job);
     if (!ineligible && !this.lightJobs.enter(job)) {
@@ -144,18 +154,25 @@ export class LiveJobs {
     this.tellEngine(job);
   }
 
-  /** A job whose run has ended waits again, at its old place. */
-  requeue(job: Job, kind: string, note: string): void {
+  setTerms(job: Job, terms: Partial<Terms>): void {
+    if (terms.queue !== undefined) this.leaveLine(job);
+    this.tellEngine(Object.assign(job, terms));
+  }
+
+  /** A job whose run has ended waits again, at its old place unless it goes `toBack`. */
+  requeue(job: Job, kind: string, note: string, toBack = false): void {
+    if (toBack) job.requeuedAt = this.clock.now();
     job.state = "pending";
     job.startedAt = undefined;
     job.run = undefined;
     job.note = note;
     this.journal.record(job, kind, note);
-    this.engine.requeue(job.id);
+    if (toBack) this.engine.removeJob(job.id);
+    else this.engine.requeue(job.id);
     this.tellEngine(job);
   }
 
-  /** Ends the jobs, and with them, unless they succeeded, all that depend on them. */
+  /** Ends the jobs, and with them all that waited for another outcome. */
   finish(jobs: readonly Job[], ending: Ending): void {
     for (const job of jobs) if (!isFinished(job.state)) this.finishOne(job, ending);
   }
@@ -173,33 +190,42 @@ export class LiveJobs {
     this.engine.removeJob(job.id);
     teachRunTime(this.engine, job);
     this.leaveLine(job);
-    this.settle(job.id, job);
+    this.settle(job.id, state === "succeeded" ? undefined : job);
 
     const array = this.arrayOf(job);
     if (array?.jobFinished(job)) this.journal.follow(this.tellAll(() => array.fillSlots()));
     if (array === undefined || array.isDone) this.dependencies.remove(template);
     if (array === undefined) return;
     const arrayId = String(template.id);
-    if (array.isDone || state !== "succeeded") this.settle(arrayId, job);
+    if (state !== "succeeded") this.decide(`${arrayId} succeed`, failedDependencyNote(job.id, state));
     if (!array.isDone) return;
+    this.settle(
+      arrayId,
+      array.jobs.find((each) => each.state !== "succeeded"),
+    );
     this.arrays.delete(arrayId);
     this.journal.announce([arrayId]);
   }
 
-  /** The end of `cause` decides the wait for the job or array `id`. */
-  private settle(id: string, cause: Job): void {
-    const dependants = this.dependencies.takeDependants(id);
+  /** The job or array `id` has ended. `failure` is a job of it that did not succeed. */
+  private settle(id: string, failure: Job | undefined): void {
+    this.decide(`${id} succeed`, failure && failedDependencyNote(failure.id, failure.state));
+    this.decide(`${id} end`, undefined);
+    this.decide(`${id} fail`, failure ? undefined : failedDependencyNote(id, "succeeded"));
+  }
+
+  /** Those who have this wait go on, or with a `doom` are cancelled. */
+  private decide(wait: Wait, doom: string | undefined): void {
+    const dependants = this.dependencies.takeDependants(wait);
     if (dependants === undefined) return;
     this.journal.follow(
-      cause.state === "succeeded"
-        ? this.meetDependency(dependants, id)
-        : this.cancelWaiting(dependants, failedDependencyNote(cause.id, cause.state)),
+      doom === undefined ? this.meetDependency(dependants, wait) : this.cancelWaiting(dependants, doom),
     );
   }
 
-  private *meetDependency(dependants: Iterable<Template>, id: string): Steps {
+  private *meetDependency(dependants: Iterable<Template>, wait: Wait): Steps {
     for (const template of dependants) {
-      if (this.dependencies.meet(template, id)) yield* this.tellAll(() => this.under(String(template.id)));
+      if (this.dependencies.meet(template, wait)) yield* this.tellAll(() => this.under(String(template.id)));
       yield;
     }
   }
@@ -222,7 +248,10 @@ export class LiveJobs {
   }
 
   private leaveLine(job: Job): void {
-    if (this.lightJobs.leave(job)) this.journal.follow(this.tellAll(() => this.lightJobs.admitNext(job)));
+    if (!this.lightJobs.leave(job)) return;
+    // It may be on its way to another queue.
+    const asItLeft = { ...job };
+    this.journal.follow(this.tellAll(() => this.lightJobs.admitNext(asItLeft)));
   }
 
   private whyIneligible(job: Job): Reason | undefined {
@@ -230,8 +259,10 @@ export class LiveJobs {
     return this.dependencies.waits(job.template) ? AWAITS_OTHERS : this.arrayOf(job)?.whyThrottled(job);
   }
 
-  private awaitedBy(template: Template): string[] {
-    return template.after.filter((id) => this.jobs.has(id) || this.arrays.has(id));
+  private awaitedBy(template: Template): Wait[] {
+    return waitsOf(template).filter(
+      (wait) => this.jobs.has(awaitedId(wait)) || this.arrays.has(awaitedId(wait)),
+    );
   }
 
   private arrayOf(job: Job): JobArray | undefined {

@@ -11,8 +11,8 @@ export interface Action {
   /** As in "Only an admin can cancel it" and "It cannot be cancelled". */
   readonly verb: string;
   readonly done: string;
-  /** Whether it is for running jobs too, or only for those that wait. */
-  readonly takesRunning: boolean;
+  /** Default: it is for both. */
+  readonly only?: "pending" | "running";
 }
 
 export interface Selected {
@@ -39,7 +39,7 @@ export class Selector {
     function* take(candidates: Iterable<Job>): Steps<number> {
       let taken = 0;
       for (const job of candidates) {
-        if ((action.takesRunning || job.state === "pending") && (!filter || matches(job, filter))) {
+        if (job.state === (action.only ?? job.state) && (!filter || matches(job, filter))) {
           jobs.add(job);
           taken += 1;
         }
@@ -77,6 +77,10 @@ export class Selector {
 
 function nothingToDo(id: string, { id: jobId, state }: Job, { done }: Action): HeadwayError {
   if (jobId !== id) return new HeadwayError("conflict", `Array ${id} has no job left that can be ${done}.`);
-  const situation = isFinished(state) ? `has ended: it ${describeEnd(state)}` : "is running";
+  const situation = isFinished(state)
+    ? `has ended: it ${describeEnd(state)}`
+    : state === "running"
+      ? "is running"
+      : "is waiting";
   return new HeadwayError("conflict", `Job ${id} cannot be ${done}, because it ${situation}.`);
 }

@@ -2,9 +2,10 @@
 
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import type { Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { checkPattern } from "../../backend/patterns.js";
 import { formatAmount, MEMORY } from "../../engine/index.js";
-import type { TaskProgram } from "./protocol.js";
 
 const KIB = 1024;
 /** Linux passes no longer argument or variable to a program, and the wrapper adds a few bytes. */
@@ -27,15 +28,29 @@ function readMaxTotalBytes(): number {
   return Math.max(128 * KIB, Math.min(Number(stack) / 4, 6 * KIB * KIB));
 }
 
-export function checkProgram({ command, cwd, env }: Omit<TaskProgram, "user">): void {
+export function checkProgram({
+  command,
+  cwd,
+  env,
+  script,
+  log,
+  variables: own = {},
+  array,
+}: Submission): void {
   if (!command[0]) refuse("The command is empty.");
   if (!isAbsolute(cwd)) refuse(`The working directory must be an absolute path, not "${cwd}".`);
   checkPath(cwd, "The working directory");
   checkPath(command[0], "The name of the program");
+  if (script && script.word >= command.length) refuse("The script stands for no word of the command.");
+  for (const pattern of [log?.path, log?.errorPath, ...Object.values(own)]) checkPattern(pattern ?? "");
+  const lastArguments = array?.lastArguments ?? [];
+  const sizes = lastArguments.map((text, place) =>
+    measure(text, `The command of job ${array?.indexes[place]}`),
+  );
 
-  const variables = Object.entries(env);
+  const variables = Object.entries({ ...env, ...own });
   if (variables.length > MAX_VARIABLES) refuse("The environment has more than 10,000 variables.");
-  let total = RESERVED_BYTES;
+  let total = RESERVED_BYTES + sizes.reduce((a, b) => Math.max(a, b), 0);
   for (const [place, word] of command.entries()) {
     total += measure(word, `Word ${place + 1} of the command`) + WORD_OVERHEAD_BYTES;
   }

@@ -34,6 +34,9 @@ function handle(message: ToLauncher): void {
     case "stop":
       for (const key of message.keys) tasks.get(key)?.stop(message.graceSeconds);
       break;
+    case "signal":
+      for (const key of message.keys) tasks.get(key)?.pass(message.signal);
+      break;
     case "ping":
       // After the reports on tasks that were found to have ended.
       setImmediate(() => send({ type: "pong" }));

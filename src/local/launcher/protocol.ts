@@ -1,9 +1,12 @@
 /** The messages between the server and its launcher process. */
 
+import type { LogFiles, Script, SignalRequest } from "../../backend/job-options.js";
+
 /** What the tasks of one submission share. It may be megabytes, so it travels once for all of them. */
 export interface TaskProgram {
   readonly user: string;
   readonly command: readonly string[];
+  readonly script?: Script | undefined;
   readonly cwd: string;
   /** Default: the server's. */
   readonly umask?: number | undefined;
@@ -15,6 +18,10 @@ export interface TaskRequest {
   readonly key: string;
   readonly claimPath: string;
   readonly logPath: string;
+  /** The submitter's own files, which get the output too. The paths are absolute. */
+  readonly ownLog?: LogFiles | undefined;
+  /** Added to the program's command. */
+  readonly lastArgument?: string | undefined;
   /** Added to the program's environment. */
   readonly variables: Readonly<Record<string, string>>;
   /** The boot in which the start was recorded. */
@@ -41,6 +48,7 @@ export type ToLauncher =
   /** Starts each task unless it was started before, and sees it through to its end either way. */
   | { readonly type: "run"; readonly program: TaskProgram; readonly tasks: readonly TaskRequest[] }
   | { readonly type: "stop"; readonly keys: readonly string[]; readonly graceSeconds: number }
+  | { readonly type: "signal"; readonly keys: readonly string[]; readonly signal: SignalRequest }
   | { readonly type: "ping" };
 
 export type FromLauncher =

@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import type { SignalRequest } from "../../backend/job-options.js";
 import { steadySeconds } from "../machine/clock.js";
 import { accountToRunAs } from "../machine/unix-users.js";
 import { readClaim } from "./claim.js";
 import { type Families, type Family, parentsFirst } from "./family.js";
-import { isStillRunning, type ProcessInfo, readBootId, trySignal } from "./proc.js";
+import { isStillRunning, type ProcessInfo, readBootId, readVariable, trySignal } from "./proc.js";
 import type { TaskEnd, TaskProgram, TaskRequest } from "./protocol.js";
 import { spawnWrapper } from "./wrapper.js";
 
@@ -73,6 +74,16 @@ export class Task {
   stop(graceSeconds: number): void {
     this.killAtMs = Math.min(this.killAtMs, performance.now() + graceSeconds * 1000);
     this.wake?.();
+  }
+
+  /** Passes on a signal that does not mean to stop it. */
+  pass({ name, to }: SignalRequest): void {
+    const wrapper = readClaim(this.request.claimPath)?.wrapper;
+    this.families.census(this.family);
+    const isMeant = ({ pid, parent }: ProcessInfo): boolean =>
+      to === "all" ||
+      (to === "command" ? parent === wrapper?.pid : readVariable(pid, to.variable) !== undefined);
+    for (const { pid } of [...this.family.members.values()].filter(isMeant)) trySignal(pid, name);
   }
 
   private async runCommand(): Promise<Outcome> {

@@ -2,13 +2,17 @@
 
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { closeSync, constants, fchownSync, openSync } from "node:fs";
+import { closeSync, constants, fchownSync, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { HeadwayError } from "../../backend/errors.js";
 import { isRoot, type UnixUser } from "../machine/unix-users.js";
 import type { TaskProgram, TaskRequest } from "./protocol.js";
 
 /** The environment variable that holds a task's key. */
 export const MARKER = "HEADWAY_TASK";
+
+/** As `env` exits when it cannot enter the directory. */
+const CANNOT_PREPARE = 125;
 
 const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
 
@@ -20,6 +24,8 @@ const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
  * - The wrapper's traps do nothing, rather than ignore the signals: the command would inherit that.
  * - The submitter's variables travel as the values of E0, E1 and so on, and `env -S` unpacks them. So they have
  *   no effect on this shell or on `setpriv`, which may be root, and never show in a command line.
+ * - The submitter's own log and the copy of their script are opened, made and removed only after root is dropped.
+ *   The script comes in as the shell's input. Errors get a pipe of their own only if they have a file of their own.
  * - `mark` is explained at `marksOf`. The limit is -w in dash, and -x in other shells.
  */
 const SCRIPT = `
@@ -28,17 +34,38 @@ trap '' HUP INT QUIT TERM USR1 USR2
 mark $HELPER_MARK
 set -C
 command exec 3>"$CLAIM" || exit
-{
+prepare() {
+  [ -z "$COPY" ] || $DROP_ROOT sh -c 'mkdir -m 700 "\${COPY%/*}" && cat >"$COPY" && chmod 700 "$COPY"' headway || return
+  [ -z "$LOG" ] || $DROP_ROOT sh -c 'for file; do true >>"$file" && if [ "$TRUNCATE" ]; then true >"$file"; fi || exit; done' \\
+    headway "$LOG" "\${ERROR_LOG:-$LOG}"
+}
+task() {
   trap : HUP INT QUIT TERM USR1 USR2
   read -r identity </proc/self/stat
   echo "$identity" >&3 || exit
-  [ -z "$OWNER" ] || chown "$OWNER" /proc/self/fd/1
-  [ -z "$UMASK" ] || umask "$UMASK"
-  (mark $MEMBER_MARK; exec $DROP_ROOT env -i -C "$DIRECTORY" -S "$VARIABLES" "$@" 2>&1 3>&-)
+  [ -z "$OWNER" ] || chown "$OWNER" /proc/self/fd/1 /proc/self/fd/4
+  (
+    mark $MEMBER_MARK
+    exec 2>&4 3>&- 4>&-
+    prepare || exit ${CANNOT_PREPARE}
+    exec $DROP_ROOT env -i -C "$DIRECTORY" -S "$VARIABLES" "$@" </dev/null
+  )
   code=$?
   read -r uptime _ </proc/uptime
   until echo $code $uptime >&3; do sleep 1; done
-} | until cat; do sleep 1; done
+  [ -z "$COPY" ] || $DROP_ROOT rm -rf "\${COPY%/*}" 3>&-
+}
+copy() {
+  [ "$1" != /dev/null ] || exec >/dev/null
+  [ -z "$1" ] || $DROP_ROOT tee -a "$1" 2>&1 3>&-
+  until cat; do sleep 1; done
+}
+[ -z "$UMASK" ] || umask "$UMASK"
+if [ -z "$ERROR_LOG" ]; then
+  task "$@" 4>&1 | copy "$LOG"
+else
+  { { task "$@" 4>&1 >&5 5>&- 6>&- | copy "$ERROR_LOG" >&6 5>&- 6>&-; } 5>&1 | copy "$LOG" 6>&-; } 6>&1
+fi
 `;
 
 /**
@@ -58,7 +85,13 @@ function wrapperInvocation(
   user: UnixUser | undefined,
 ): { args: string[]; env: Record<string, string> } {
   // The marker comes first: `env` reads no options after it, whatever the other names look like.
-  const { [MARKER]: _inherited, ...given } = { ...program.env, ...task.variables };
+  const copy = copyPathOf(program, task);
+  const all: Record<string, string> = {
+    ...program.env,
+    ...task.variables,
+    ...(copy && { HEADWAY_SCRIPT: copy }),
+  };
+  const { [MARKER]: _inherited, ...given } = all;
   const variables = Object.entries(given).map(([name, value]) => `${name}=${value}`);
   variables.unshift(`${MARKER}=${task.key}`);
   const marks = marksOf(task.key);
@@ -72,13 +105,40 @@ function wrapperInvocation(
     OWNER: user ? `+${user.uid}` : "",
     DROP_ROOT: user ? `setpriv --reuid=${user.uid} --regid=${user.gid} --init-groups --` : "",
     DIRECTORY: program.cwd,
+    COPY: copy ?? "",
+    LOG: task.ownLog?.path ?? "",
+    ERROR_LOG: task.ownLog?.errorPath ?? "",
+    TRUNCATE: task.ownLog?.truncate ? "yes" : "",
     UMASK: program.umask?.toString(8) ?? "",
     VARIABLES: variables.map((_, index) => `\${E${index}}`).join(" "),
   };
   for (const [index, variable] of variables.entries()) env[`E${index}`] = variable;
+  const command = program.command.map((word, place) =>
+    copy && place === program.script?.word ? copy : word,
+  );
+  if (task.lastArgument !== undefined) command.push(task.lastArgument);
   // `env` would take a program with "=" in its name for one more variable. `nice` runs it unchanged.
-  const prefix = program.command[0]?.includes("=") ? ["/usr/bin/nice", "-n0", "--"] : [];
-  return { args: ["-c", 'eval "$SCRIPT"', "headway-task", ...prefix, ...program.command], env };
+  const prefix = command[0]?.includes("=") ? ["/usr/bin/nice", "-n0", "--"] : [];
+  return { args: ["-c", 'eval "$SCRIPT"', "headway-task", ...prefix, ...command], env };
+}
+
+/** It keeps its name, in a folder that nobody can name before it is made. */
+function copyPathOf({ command, script }: TaskProgram, { key }: TaskRequest): string | undefined {
+  if (script === undefined) return undefined;
+  const folder = createHash("sha256").update(`script ${key}`).digest("hex").slice(0, 16);
+  const name = /^\.*$/.test(basename(command[script.word] ?? ""))
+    ? "script"
+    : basename(command[script.word] ?? "");
+  return `/tmp/headway-${folder}/${name}`;
+}
+
+/** A file without a name, from which the wrapper reads the script. */
+function openScript(base64: string, { claimPath }: TaskRequest): number {
+  const path = `${claimPath}.script`;
+  writeFileSync(path, base64, { encoding: "base64", mode: 0o600 });
+  const file = openSync(path, "r");
+  unlinkSync(path);
+  return file;
 }
 
 /** The shell ends once the command has, and all that was written to the pipe is in the log. */
@@ -90,11 +150,19 @@ export function spawnWrapper(
   const { args, env } = wrapperInvocation(program, task, user);
   const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = constants;
   const log = openSync(task.logPath, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0o600);
+  let script: number | undefined;
   try {
+    script = program.script && openScript(program.script.base64, task);
     if (user) fchownSync(log, user.uid, user.gid);
-    return spawn("/bin/sh", args, { cwd: "/", env, detached: true, stdio: ["ignore", log, "ignore"] });
+    return spawn("/bin/sh", args, {
+      cwd: "/",
+      env,
+      detached: true,
+      stdio: [script ?? "ignore", log, "ignore"],
+    });
   } finally {
     closeSync(log);
+    if (script !== undefined) closeSync(script);
   }
 }
 

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { unlinkSync } from "node:fs";
 import type { Log } from "../../backend/backend.js";
+import type { SignalRequest } from "../../backend/job-options.js";
 import { GPU } from "../../engine/index.js";
 import { Alarm } from "../alarm.js";
-import { describeEnd, type Job, type Run, type Stop, type Template } from "../jobs/job.js";
+import { describeEnd, type Job, mayRequeue, type Run, type Stop, type Template } from "../jobs/job.js";
 import type { LiveJobs } from "../jobs/live-jobs.js";
 import { Launcher, type LauncherListener } from "../launcher/launcher.js";
 import { readBootId } from "../launcher/proc.js";
@@ -11,8 +12,9 @@ import type { TaskEnd, TaskRequest } from "../launcher/protocol.js";
 import { type Clock, steadySeconds } from "../machine/clock.js";
 import { type Gpu, isSameGpu } from "../machine/gpus.js";
 import type { Home } from "../machine/home.js";
-import type { JobStore } from "../store/job-store.js";
+import type { JobStore, Program } from "../store/job-store.js";
 import type { Journal } from "../store/journal.js";
+import { logFilesOf, placeholdersOf, variablesOf } from "./placeholders.js";
 import { chooseFreePort } from "./ports.js";
 import { inheritedVariables, taskVariables } from "./task-environment.js";
 import { judge, replicaFailure, type Verdict } from "./verdict.js";
@@ -20,6 +22,8 @@ import { judge, replicaFailure, type Verdict } from "./verdict.js";
 const GRACE_SECONDS = 10;
 const PREEMPTION_GRACE_SECONDS = 30;
 const TASKS_PER_MESSAGE = 1000;
+/** The first reason to stop a run stands, unless a later one is higher here. */
+const PRECEDENCE: Partial<Record<Stop["cause"], number>> = { requeue: 1, cancel: 2 };
 
 export interface RunsContext {
   readonly live: LiveJobs;
@@ -40,6 +44,7 @@ interface ActiveRun {
   /** By rank. */
   readonly keys: readonly string[];
   readonly ends: Map<string, TaskEnd>;
+  /** Rings at the limit, or before that for the job's warning. */
   readonly timeLimit: Alarm;
   /** It was sent to more than one launcher, so a late wrapper may yet try to claim it. */
   resent: boolean;
@@ -56,6 +61,7 @@ export class Runs implements LauncherListener {
   private readonly byTask = new Map<string, ActiveRun>();
   private readonly toLaunch = new Set<ActiveRun>();
   private readonly toStop = new Set<ActiveRun>();
+  private readonly toSignal: { keys: readonly string[]; signal: SignalRequest }[] = [];
   private readonly toForget = new Set<string>();
   private readonly lateWriters: Job[] = [];
 
@@ -117,12 +123,11 @@ export class Runs implements LauncherListener {
     this.toLaunch.add(this.track(job, job.run));
   }
 
-  /** The first reason to stop a run stands, except that a cancellation overrules the others. */
   stop(job: Job, stop: Stop): void {
     const active = this.byJob.get(job);
     if (active === undefined) return;
     const earlier = active.run.stop;
-    if (earlier && (stop.cause !== "cancel" || earlier.cause === "cancel")) return;
+    if (earlier && (PRECEDENCE[stop.cause] ?? 0) <= (PRECEDENCE[earlier.cause] ?? 0)) return;
     active.run.stop = stop;
     job.note = `${stop.note} It is being stopped.`;
     this.context.journal.record(job, "stopping", job.note);
@@ -133,6 +138,19 @@ export class Runs implements LauncherListener {
     this.context.changed();
   }
 
+  signal(job: Job, signal: SignalRequest, note: string): void {
+    const active = this.byJob.get(job);
+    if (active === undefined) return;
+    this.context.journal.record(job, "signalled", note);
+    this.toSignal.push({ keys: active.keys, signal });
+    this.context.changed();
+  }
+
+  limitChanged(job: Job): void {
+    const active = this.byJob.get(job);
+    if (active && !this.toLaunch.has(active)) this.watchTimeLimit(active);
+  }
+
   /**
    * Nothing starts, and no claim file goes, before the journal is `saved`. Signals go out even if it could not
    * be: the job to be stopped may be the one that fills the disk.
@@ -140,6 +158,7 @@ export class Runs implements LauncherListener {
   dispatch(saved: boolean): void {
     for (const active of this.toStop) this.sendStop(active);
     this.toStop.clear();
+    for (const request of this.toSignal.splice(0)) this.launcher.send({ type: "signal", ...request });
     if (!saved) {
       for (const active of this.toLaunch) this.postpone(active);
       return;
@@ -173,10 +192,8 @@ export class Runs implements LauncherListener {
 
   private track(job: Job, run: Run): ActiveRun {
     const keys = run.gpus.map((_, rank) => `${job.id}.${rank}.${run.nonce}`);
-    const timeLimit = new Alarm(() =>
-      this.stop(job, { cause: "timeout", note: "It reached its time limit." }),
-    );
-    const active = { job, run, keys, ends: new Map(), timeLimit, resent: false };
+    const timeLimit = new Alarm(() => this.timeIsUp(active));
+    const active: ActiveRun = { job, run, keys, ends: new Map(), timeLimit, resent: false };
     this.byJob.set(job, active);
     for (const key of keys) this.byTask.set(key, active);
     return active;
@@ -189,9 +206,23 @@ export class Runs implements LauncherListener {
   }
 
   private watchTimeLimit({ job, run, timeLimit }: ActiveRun): void {
-    const { limit } = job.template;
+    const { limit } = job;
+    timeLimit.clear();
     if (limit === undefined || run.bootId !== this.bootId) return;
-    timeLimit.setIn(run.steadyStart + limit - steadySeconds());
+    const { before = 0 } = dueWarning(job, run) ?? {};
+    timeLimit.setIn(run.steadyStart + (before < limit ? limit - before : limit / 2) - steadySeconds());
+  }
+
+  private timeIsUp(active: ActiveRun): void {
+    const { job, run } = active;
+    const warning = dueWarning(job, run);
+    if (warning === undefined) {
+      this.stop(job, { cause: "timeout", note: "It reached its time limit." });
+      return;
+    }
+    run.warnedOf = job.limit;
+    this.signal(job, warning, `It was sent ${warning.name}, as its time limit is near.`);
+    this.watchTimeLimit(active);
   }
 
   private freeGpus(): Gpu[] {
@@ -210,7 +241,7 @@ export class Runs implements LauncherListener {
     }
     const steadyNow = steadySeconds();
     const secondsAgo = steadyNow - Math.max(...ends.map((end) => end.steadyEnd ?? steadyNow));
-    const verdict = judge(ends, active.run.stop, active.job.template.limit);
+    const verdict = judge(ends, active.run.stop, active.job.limit);
     this.settle(active.job, verdict, this.context.clock.now() - secondsAgo);
   }
 
@@ -219,7 +250,11 @@ export class Runs implements LauncherListener {
     const { retries } = job.template;
     if (verdict.state === "preempted") {
       job.preemptedBy = verdict.by;
-      live.requeue(job, "preempted", verdict.note);
+      if (mayRequeue(job.template)) live.requeue(job, "preempted", verdict.note);
+      else live.finish([job], { state: "cancelled", note: verdict.note, at: endedAt });
+    } else if (verdict.state === "requeued") {
+      // At its old place it would start again at once, and so have no time limit at all.
+      live.requeue(job, "requeued", verdict.note, true);
     } else if ((verdict.state === "failed" || verdict.state === "lost") && job.retriesUsed < retries) {
       job.retriesUsed += 1;
       const withCode = verdict.exitCode ? ` with exit code ${verdict.exitCode}` : "";
@@ -232,32 +267,41 @@ export class Runs implements LauncherListener {
 
   /** A message has one submission's program and a bounded number of its tasks, so that none can be too long. */
   private sendRuns(actives: Iterable<ActiveRun>): void {
-    const bySubmission = new Map<Template, TaskRequest[]>();
+    const bySubmission = new Map<Template, ActiveRun[]>();
     for (const active of actives) {
-      const tasks = bySubmission.get(active.job.template) ?? [];
-      bySubmission.set(active.job.template, tasks);
-      tasks.push(...this.unendedTasks(active));
+      const siblings = bySubmission.get(active.job.template) ?? [];
+      bySubmission.set(active.job.template, siblings);
+      siblings.push(active);
     }
-    for (const [{ id, user }, tasks] of bySubmission) {
+    for (const [{ id, user }, siblings] of bySubmission) {
       const stored = this.context.store.program(id);
-      const program = { ...stored, user, env: inheritedVariables(stored.env) };
+      const { command, cwd, umask, script } = stored;
+      const program = { command, cwd, umask, script, user, env: inheritedVariables(stored.env) };
+      const tasks = siblings.flatMap((active) => this.unendedTasks(active, stored));
       for (let first = 0; first < tasks.length; first += TASKS_PER_MESSAGE) {
         this.launcher.send({ type: "run", program, tasks: tasks.slice(first, first + TASKS_PER_MESSAGE) });
       }
     }
   }
 
-  private unendedTasks({ job, run, keys, ends }: ActiveRun): TaskRequest[] {
-    const { home, grace = GRACE_SECONDS } = this.context;
-    const tasks = keys.map((key, rank) => ({
-      key,
-      claimPath: home.claimOf(key),
-      logPath: home.logOf(job.id, rank),
-      variables: taskVariables(job, run, rank),
-      bootId: run.bootId,
-      graceSeconds: grace,
-      stopping: run.stop !== undefined,
-    }));
+  private unendedTasks({ job, run, keys, ends }: ActiveRun, program: Program): TaskRequest[] {
+    const { home, store, grace = GRACE_SECONDS } = this.context;
+    const lastArgument = store.lastArgument(job);
+    const starts = program.log || program.variables ? store.countStarts(job) : 0;
+    const tasks = keys.map((key, rank) => {
+      const values = placeholdersOf(job, rank, starts);
+      return {
+        key,
+        claimPath: home.claimOf(key),
+        logPath: home.logOf(job.id, rank),
+        ownLog: program.log && logFilesOf(program.log, program.cwd, values),
+        lastArgument,
+        variables: { ...variablesOf(program, values), ...taskVariables(job, run, rank) },
+        bootId: run.bootId,
+        graceSeconds: grace,
+        stopping: run.stop !== undefined,
+      };
+    });
     return tasks.filter((task) => !ends.has(task.key));
   }
 
@@ -266,6 +310,11 @@ export class Runs implements LauncherListener {
     const usual = run.stop.cause === "preempt" ? PREEMPTION_GRACE_SECONDS : GRACE_SECONDS;
     this.launcher.send({ type: "stop", keys, graceSeconds: this.context.grace ?? usual });
   }
+}
+
+/** A job is warned once of each limit that it is given. */
+function dueWarning({ template, limit }: Job, run: Run): Template["signal"] {
+  return run.warnedOf === limit || run.stop ? undefined : template.signal;
 }
 
 function removeClaim(path: string): void {

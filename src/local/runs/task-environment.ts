@@ -11,7 +11,9 @@ const WORKER_NAMES = /^(TORCHELASTIC_|(LOCAL|GROUP|ROLE)_(RANK|WORLD_SIZE)$|ROLE
 export function inheritedVariables(submitted: Variables): Variables {
   const isFromGang = "HEADWAY_JOB_ID" in submitted && "WORLD_SIZE" in submitted;
   const isParents = (name: string): boolean =>
-    name === "HEADWAY_ARRAY_INDEX" || (isFromGang && (GANG_NAMES.has(name) || WORKER_NAMES.test(name)));
+    name === "HEADWAY_ARRAY_INDEX" ||
+    name === "HEADWAY_SCRIPT" ||
+    (isFromGang && (GANG_NAMES.has(name) || WORKER_NAMES.test(name)));
   return Object.fromEntries(Object.entries(submitted).filter(([name]) => !isParents(name)));
 }
 

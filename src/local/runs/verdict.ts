@@ -4,12 +4,16 @@ import type { Stop } from "../jobs/job.js";
 import type { Ending } from "../jobs/live-jobs.js";
 import type { TaskEnd } from "../launcher/protocol.js";
 
-export type Verdict = Ending | { readonly state: "preempted"; readonly by: string; readonly note: string };
+export type Verdict =
+  | Ending
+  | { readonly state: "preempted"; readonly by: string; readonly note: string }
+  | { readonly state: "requeued"; readonly note: string };
 
 export function judge(ends: readonly TaskEnd[], stop: Stop | undefined, limit = Infinity): Verdict {
   const failed = ends.find((end) => end.exitCode !== 0);
   const exitCode = failed ? failed.exitCode : 0;
   if (stop?.cause === "cancel") return { state: "cancelled", exitCode, note: stop.note };
+  if (stop?.cause === "requeue") return { state: "requeued", note: stop.note };
   if (stop?.cause === "replica") return failure(stop.exitCode, stop.note);
 
   // A job that ended by itself just before the signal has done its work, and must not do it again.

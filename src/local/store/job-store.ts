@@ -1,17 +1,17 @@
 import { createHash } from "node:crypto";
 import type { Database, Statement } from "better-sqlite3";
 import type { JobEvent, JobQuery, Submission } from "../../backend/backend.js";
+import type { Recipe, Script } from "../../backend/job-options.js";
 import type { Steps } from "../../backend/steps.js";
 import { type Job, searchText, type Template } from "../jobs/job.js";
 import { NOT_IN_ARRAY, SELECT_JOBS, toJobRow, toJobs, toTemplate, toTemplateRow } from "./rows.js";
 
-export type Program = Pick<Submission, "command" | "cwd" | "env" | "umask">;
+export type Program = Pick<Submission, "command" | "cwd" | "env" | "umask" | keyof Recipe>;
 
-interface ProgramRow {
+interface RecipeRow {
   readonly command: string;
   readonly cwd: string;
-  readonly umask: number | null;
-  readonly variables: string;
+  readonly recipe: string | null;
 }
 
 type Key = readonly [submission: number, index: number];
@@ -44,7 +44,9 @@ export class JobStore {
     this.sql("DELETE FROM environments WHERE hash = 'probe'").run();
   }
 
-  addSubmission(draft: Omit<Template, "id">, { command, cwd, env, umask }: Program): Template {
+  addSubmission(draft: Omit<Template, "id">, program: Program): Template {
+    const { command, cwd, env, umask, script } = program;
+    const recipe = JSON.stringify({ log: program.log, variables: program.variables });
     const variables = JSON.stringify(env);
     const environment = createHash("sha256").update(variables).digest("base64url");
     this.sql("INSERT OR IGNORE INTO environments VALUES (?, ?)").run(environment, variables);
@@ -52,7 +54,7 @@ export class JobStore {
     const { lastInsertRowid } = this.sql(
       `INSERT INTO submissions VALUES (NULL, :name, :queue, :user, :search_text, :submitted_at, :resources,
          :replicas, :time_limit, :retries, :max_running, :after, :may_preempt, :environment, :cwd, :umask,
-         :command)`,
+         :command, :conduct, :recipe)`,
     ).run({
       ...row,
       search_text: searchText(draft),
@@ -60,14 +62,21 @@ export class JobStore {
       cwd,
       umask,
       command: JSON.stringify(command),
+      recipe: recipe === "{}" ? null : recipe,
     });
+    if (script)
+      this.sql("INSERT INTO scripts VALUES (?, ?, ?)").run(lastInsertRowid, script.word, script.base64);
     return toTemplate(Number(lastInsertRowid), row);
+  }
+
+  addLastArgument({ template, index }: Job, argument: string): void {
+    this.sql("INSERT INTO last_arguments VALUES (?, ?, ?)").run(template.id, index, argument);
   }
 
   save(job: Job): void {
     this.sql(
       `INSERT OR REPLACE INTO jobs VALUES (:submission, :array_index, :state, :priority, :held, :retries_used,
-         :started_at, :finished_at, :exit_code, :note, :preempted_by, :run)`,
+         :started_at, :finished_at, :exit_code, :note, :preempted_by, :run, :own_queue, :own_limit, :requeued_at)`,
     ).run(toJobRow(job));
   }
 
@@ -133,22 +142,24 @@ export class JobStore {
   *scan(query: JobQuery, submission?: number): Generator<Job[], number> {
     const { offset = 0, limit = Infinity, newestFirst } = query;
     const bySubmission = [
-      query.queues && "queue IN (SELECT value FROM json_each(:queues))",
+      query.queues && "coalesce(own_queue, queue) IN (SELECT value FROM json_each(:queues))",
       query.user !== undefined && "user = :user",
       query.search &&
         `(instr(search_text, :search) OR
           instr(submission || iif(array_index < 0, '', '_' || array_index), :search))`,
     ].filter(Boolean);
     const byState = query.states ? "state IN (SELECT value FROM json_each(:states))" : "true";
+    const byEnd = query.since === undefined ? "true" : "(finished_at IS NULL OR finished_at >= :since)";
     const tables =
       bySubmission.length > 0 ? "jobs CROSS JOIN submissions ON submissions.id = submission" : "jobs";
     const [beyond, upTo, direction] = newestFirst ? ["<", ">=", "DESC"] : [">", "<=", "ASC"];
     const inRange = `(submission, array_index) ${beyond} (?, ?) AND (submission, array_index) ${upTo} (?, ?)`;
-    const where = `WHERE ${[inRange, byState, ...bySubmission].join(" AND ")}`;
+    const where = `WHERE ${[inRange, byState, byEnd, ...bySubmission].join(" AND ")}`;
     const order = `ORDER BY submission ${direction}, array_index ${direction}`;
     const values = {
       queues: JSON.stringify([...(query.queues ?? [])]),
       user: query.user,
+      since: query.since,
       search: query.search?.toLowerCase(),
       states: JSON.stringify(query.states),
     };
@@ -189,18 +200,51 @@ export class JobStore {
     ).all(job.template.id, job.index ?? NOT_IN_ARRAY) as JobEvent[];
   }
 
-  command(submission: number): string[] | undefined {
-    const command = this.sql("SELECT command FROM submissions WHERE id = ?").pluck().get(submission);
-    return command === undefined ? undefined : JSON.parse(command as string);
+  countStarts(job: Job): number {
+    return this.sql(
+      "SELECT count(*) FROM events WHERE submission = ? AND array_index = ? AND kind = 'started'",
+    )
+      .pluck()
+      .get(job.template.id, job.index ?? NOT_IN_ARRAY) as number;
+  }
+
+  /** What is kept of a program after its end, but for its script. */
+  recipe(submission: number): Omit<Program, "env" | "umask" | "script"> {
+    const { command, cwd, recipe } = this.sql(
+      "SELECT command, cwd, recipe FROM submissions WHERE id = ?",
+    ).get(submission) as RecipeRow;
+    return { command: JSON.parse(command), cwd, ...JSON.parse(recipe ?? "{}") };
+  }
+
+  script(submission: number): Script | undefined {
+    return this.sql("SELECT word, base64 FROM scripts WHERE submission = ?").get(submission) as
+      | Script
+      | undefined;
+  }
+
+  scriptWord(submission: number): number | undefined {
+    return this.sql("SELECT word FROM scripts WHERE submission = ?").pluck().get(submission) as
+      | number
+      | undefined;
+  }
+
+  lastArgument({ template, index = NOT_IN_ARRAY }: Job): string | undefined {
+    return this.sql("SELECT argument FROM last_arguments WHERE submission = ? AND array_index = ?")
+      .pluck()
+      .get(template.id, index) as string | undefined;
   }
 
   /** Only for a submission with an unfinished job. */
   program(submission: number): Program {
-    const { command, cwd, umask, variables } = this.sql(
-      `SELECT command, cwd, umask, variables FROM submissions JOIN environments ON hash = environment
-       WHERE id = ?`,
-    ).get(submission) as ProgramRow;
-    return { command: JSON.parse(command), cwd, umask: umask ?? undefined, env: JSON.parse(variables) };
+    const { umask, variables } = this.sql(
+      "SELECT umask, variables FROM submissions JOIN environments ON hash = environment WHERE id = ?",
+    ).get(submission) as { umask: number | null; variables: string };
+    return {
+      ...this.recipe(submission),
+      script: this.script(submission),
+      umask: umask ?? undefined,
+      env: JSON.parse(variables),
+    };
   }
 
   /** When the job finished that has `count` more recent ones after it. */
@@ -226,7 +270,7 @@ export class JobStore {
 
   *deleteSubmissions(ids: readonly number[]): Steps {
     for (const id of ids) {
-      for (const table of ["events", "jobs"]) {
+      for (const table of ["events", "last_arguments", "jobs"]) {
         const remove = this.sql(`DELETE FROM ${table} WHERE submission = ? LIMIT ${STRETCH_JOBS}`);
         while (remove.run(id).changes === STRETCH_JOBS) yield;
       }

@@ -1,10 +1,12 @@
 /** Jobs to and from their rows. */
 
 import type { JobState } from "../../backend/backend.js";
+import type { Conduct } from "../../backend/job-options.js";
 import type { Resources } from "../../engine/index.js";
 import { type Job, newJob, type Run, type Template } from "../jobs/job.js";
 
 export const NOT_IN_ARRAY = -1;
+const NO_LIMIT = -1;
 
 export interface JobRow {
   readonly submission: number;
@@ -19,6 +21,9 @@ export interface JobRow {
   readonly note: string | null;
   readonly preempted_by: string | null;
   readonly run: string | null;
+  readonly own_queue: string | null;
+  readonly own_limit: number | null;
+  readonly requeued_at: number | null;
 }
 
 export interface TemplateRow {
@@ -33,11 +38,12 @@ export interface TemplateRow {
   readonly max_running: number | null;
   readonly after: string;
   readonly may_preempt: number;
+  readonly conduct: string | null;
 }
 
 export const SELECT_JOBS = `
   SELECT jobs.*, name, queue, user, submitted_at, resources, replicas, time_limit, retries, max_running, after,
-    may_preempt
+    may_preempt, conduct
   FROM jobs CROSS JOIN submissions ON submissions.id = jobs.submission`;
 
 const NOTHING: readonly string[] = [];
@@ -56,22 +62,28 @@ export function toJobRow(job: Job): JobRow {
     note: job.note ?? null,
     preempted_by: job.preemptedBy ?? null,
     run: job.run ? JSON.stringify(job.run) : null,
+    own_queue: job.queue === job.template.firstQueue ? null : job.queue,
+    own_limit: job.limit === job.template.firstLimit ? null : (job.limit ?? NO_LIMIT),
+    requeued_at: job.requeuedAt ?? null,
   };
 }
 
 export function toTemplateRow(template: Omit<Template, "id">): TemplateRow {
+  const { afterAny, afterFailure, signal, requeue, attached } = template;
+  const conduct = JSON.stringify({ afterAny, afterFailure, signal, requeue, attached } satisfies Conduct);
   return {
     name: template.name,
-    queue: template.queue,
+    queue: template.firstQueue,
     user: template.user,
     submitted_at: template.submittedAt,
     resources: JSON.stringify(template.resources),
     replicas: template.replicas,
-    time_limit: template.limit ?? null,
+    time_limit: template.firstLimit ?? null,
     retries: template.retries,
     max_running: template.maxRunning ?? null,
     after: JSON.stringify(template.after),
     may_preempt: Number(template.mayPreempt),
+    conduct: conduct === "{}" ? null : conduct,
   };
 }
 
@@ -79,16 +91,17 @@ export function toTemplate(id: number, row: TemplateRow): Template {
   return {
     id,
     name: row.name,
-    queue: row.queue,
+    firstQueue: row.queue,
     user: row.user,
     submittedAt: row.submitted_at,
     resources: JSON.parse(row.resources) as Resources,
     replicas: row.replicas,
-    limit: row.time_limit ?? undefined,
+    firstLimit: row.time_limit ?? undefined,
     retries: row.retries,
     maxRunning: row.max_running ?? undefined,
     after: row.after === "[]" ? NOTHING : (JSON.parse(row.after) as string[]),
     mayPreempt: row.may_preempt === 1,
+    ...(row.conduct !== null && (JSON.parse(row.conduct) as Conduct)),
   };
 }
 
@@ -104,6 +117,9 @@ export function toJobs(rows: Iterable<unknown>): Job[] {
       row.priority,
     );
     job.state = row.state;
+    job.queue = row.own_queue ?? job.queue;
+    job.limit = row.own_limit === NO_LIMIT ? undefined : (row.own_limit ?? job.limit);
+    job.requeuedAt = row.requeued_at ?? undefined;
     job.held = row.held === 1;
     job.retriesUsed = row.retries_used;
     job.startedAt = row.started_at ?? undefined;

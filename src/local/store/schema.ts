@@ -71,5 +71,24 @@ export const MIGRATIONS: readonly string[] = [
   `
   -- Tells how a large array has ended, without reading it.
   CREATE INDEX jobs_not_succeeded ON jobs (submission, array_index) WHERE state != 'succeeded';
+
+  -- Each is NULL while it is as submitted. A limit of -1 is none.
+  ALTER TABLE jobs ADD own_queue TEXT;
+  ALTER TABLE jobs ADD own_limit REAL;
+  ALTER TABLE jobs ADD requeued_at REAL;
+
+  ALTER TABLE submissions ADD conduct TEXT;
+  ALTER TABLE submissions ADD recipe TEXT;
+  CREATE TABLE scripts (
+    submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
+    word INTEGER NOT NULL,
+    base64 TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE last_arguments (
+    submission INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
+    array_index INTEGER NOT NULL,
+    argument TEXT NOT NULL,
+    PRIMARY KEY (submission, array_index)
+  ) STRICT, WITHOUT ROWID;
   `,
 ];

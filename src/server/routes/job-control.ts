@@ -11,7 +11,6 @@ import {
   jobSelection,
   jobsChanged,
   logQuery,
-  priorityChange,
   rehearsal,
   submission,
   submissionPreview,
@@ -35,7 +34,6 @@ const ON_KUBERNETES = {
   cancel: "a job is deleted with your own kubeconfig: use `headway cancel` or kubectl",
   hold: "a job is held with your own kubeconfig: use `headway hold`",
   release: "a job is released with your own kubeconfig: use `headway release`",
-  priority: "a job's priority is its PodGroup's priorityClassName: change that with kubectl",
   log: "logs are read with your own kubeconfig: use `headway logs` or kubectl",
 } as const;
 
@@ -135,22 +133,6 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       },
     );
   }
-
-  app.post(
-    "/jobs/:id/priority",
-    {
-      schema: {
-        summary: "Change a job's priority",
-        params: idParams,
-        body: priorityChange,
-        response: noContent,
-      },
-    },
-    async ({ params, body, caller }, reply) => {
-      await control("priority").setPriority(params.id, body.priority, caller);
-      return reply.status(204).send();
-    },
-  );
 
   app.get(
     "/jobs/:id/log",

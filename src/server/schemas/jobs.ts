@@ -2,8 +2,6 @@ import { z } from "zod";
 import { JOB_STATES } from "../../backend/backend.js";
 import {
   MAX_ARRAY_JOBS,
-  MAX_DEPENDENCIES,
-  MAX_DURATION_SECONDS,
   MAX_NAME_LENGTH,
   MAX_REPLICAS,
   MAX_RETRIES,
@@ -11,6 +9,7 @@ import {
 } from "../../backend/limits.js";
 import { REASON_CODES } from "../../engine/index.js";
 import { failure, flag, page, resources, strategyName, time, WRITABLE, wholeNumber } from "./common.js";
+import { dependencies, environment, jobOptions, limit, noNul, priority } from "./job-options.js";
 
 export const reason = z.object({
   code: z.enum(REASON_CODES),
@@ -40,6 +39,8 @@ export const job = z.object({
   reason: reason.nullable(),
   estimatedStart: time.nullable(),
   array: z.object({ id: z.string(), index: z.number() }).nullable(),
+  maxRunning: z.number().nullable().describe("How many jobs of its array may run at once"),
+  stopping: z.boolean().describe("It is running, and has been told to stop"),
   note: z.string().nullable().describe("Why it ended or went back in line, where the state does not say"),
   preemptedBy: z.string().nullable(),
   pods: z
@@ -66,7 +67,15 @@ export const estimate = z.object({
 
 export const jobDetail = job.extend({
   strategy: strategyName.nullable().describe("Its queue's"),
-  command: z.array(z.string()).nullable().describe("Shown only to its owner and to admins"),
+  command: z
+    .array(z.string())
+    .nullable()
+    .describe("Shown only to its owner and to admins, as are the next five"),
+  cwd: z.string().nullable(),
+  scriptWord: z.number().nullable().describe("Which word of the command stands for a script that was copied"),
+  log: z.string().nullable().describe("The file that gets its first replica's output too"),
+  errorLog: z.string().nullable(),
+  variables: z.record(z.string(), z.string()).nullable().describe("As submitted"),
   placement: z.array(z.object({ node: z.string(), gpus: z.array(z.number()) })),
   estimate: estimate.nullable().describe("For a pending job"),
   history: z.array(z.object({ at: time, kind: z.string(), message: z.string() })),
@@ -84,26 +93,27 @@ export const jobListQuery = z.strictObject({
     .describe("States, separated by commas. Default: all"),
   queue: z.string().optional().describe("This queue, and those below it"),
   user: z.string().optional(),
+  since: z.iso
+    .datetime({ offset: true })
+    .transform((text) => Date.parse(text) / 1000)
+    .optional()
+    .describe("Leaves out the jobs that had ended before this time"),
   search: z.string().max(500).optional().describe("Part of an id, name or user"),
   order: z.enum(["oldest", "newest"]).default("oldest"),
   ...page,
 });
 
-const noNul = z.string().refine((text) => !text.includes("\0"), "must not contain a NUL character");
-const priority = z.union([z.int32(), z.string().min(1)], "expected a 32-bit integer or a PriorityClass name");
-
 export const submission = z
   .strictObject({
     command: z.array(noNul).min(1),
     cwd: noNul.startsWith("/", "must be an absolute path"),
-    env: z.record(z.string().regex(/^[^=\0]+$/), noNul).default({}),
-    umask: z.int().min(0).max(0o777).optional().describe("Default: the server's"),
+    ...environment,
     name: noNul.min(1).max(MAX_NAME_LENGTH).optional(),
     queue: z.string().min(1).optional().describe("Default: the one leaf that names the user, else `default`"),
     priority: priority.optional(),
     resources: resources.default({}).describe("Per replica. `cpu` is 1 unless given"),
     replicas: z.int().min(1).max(MAX_REPLICAS).default(1),
-    limit: z.number().positive().max(MAX_DURATION_SECONDS).optional().describe("Seconds"),
+    limit: limit.optional().describe("Seconds"),
     array: z
       .strictObject({
         indexes: z
@@ -112,9 +122,18 @@ export const submission = z
           .max(MAX_ARRAY_JOBS)
           .refine((indexes) => new Set(indexes).size === indexes.length, "must not hold an index twice"),
         maxRunning: z.int().min(1).optional(),
+        lastArguments: z
+          .array(noNul)
+          .optional()
+          .describe("One for each of the indexes, to follow the command"),
       })
+      .refine(
+        ({ indexes, lastArguments = indexes }) => lastArguments.length === indexes.length,
+        "needs as many `lastArguments` as `indexes`",
+      )
       .optional(),
-    after: z.array(z.string().min(1)).max(MAX_DEPENDENCIES).default([]),
+    after: dependencies.default([]),
+    ...jobOptions,
     retries: z.int().min(0).max(MAX_RETRIES).default(0),
   })
   .refine(({ array, replicas }) => (array?.indexes.length ?? 1) * replicas <= MAX_TASKS, {

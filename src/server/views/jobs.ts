@@ -1,4 +1,5 @@
 import type { Backend, Caller, JobRecord } from "../../backend/backend.js";
+import type { JobProgram } from "../../backend/job-options.js";
 import type { Forecast, Reason, Standing } from "../../engine/index.js";
 import type { Job, JobDetail, JobReason } from "../api.js";
 import { expectedStart, viewEstimate } from "./estimates.js";
@@ -47,6 +48,8 @@ export function viewJob(
     estimatedStart:
       job.state === "pending" ? isoTimeOrNull(expectedStart(standing, forecast, backend.now())) : null,
     array: job.array ?? null,
+    maxRunning: job.maxRunning ?? null,
+    stopping: job.stopping ?? false,
     note: job.note ?? null,
     preemptedBy: job.preemptedBy ?? null,
     pods: job.pods ? { ...job.pods, trouble: job.pods.trouble ?? null } : null,
@@ -64,11 +67,17 @@ export function viewJobDetail(
   caller: Caller,
 ): JobDetail {
   const standing = standingOf(backend, job);
-  const command = caller.admin || caller.name === job.user ? job.command : undefined;
+  const { command, cwd, scriptWord, log, variables }: Partial<JobProgram> =
+    caller.admin || caller.name === job.user ? (job.program ?? job) : {};
   return {
     ...viewJob(backend, job, forecast, standing),
     strategy: backend.engine.queues().find(({ name }) => name === job.queue)?.strategy ?? null,
     command: command ? [...command] : null,
+    cwd: cwd ?? null,
+    scriptWord: scriptWord ?? null,
+    log: log?.path ?? null,
+    errorLog: log?.errorPath ?? null,
+    variables: variables ?? null,
     placement: viewPlacement(job),
     estimate: job.state === "pending" ? viewEstimate(standing, forecast, backend.now()) : null,
     history: backend.jobHistory(job.id).map(({ at, kind, message }) => ({ at: isoTime(at), kind, message })),
