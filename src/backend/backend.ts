@@ -4,6 +4,7 @@ import type { Readable } from "node:stream";
 import type { Engine, JobSpec, PassResult, QueueSpec, Reason, Resources } from "../engine/index.js";
 import type { FailureKind } from "./errors.js";
 import type { Conduct, JobChange, JobProgram, Recipe, RerunRequest, SignalRequest } from "./job-options.js";
+import type { Ledger } from "./ledger.js";
 
 export const JOB_STATES = [
   "pending",
@@ -202,6 +203,7 @@ export interface Backend {
   readonly mode: "local" | "kubernetes";
   /** For reading only: standings, queue and node status, snapshots. */
   readonly engine: Engine;
+  readonly ledger: Ledger;
   /** The time on the engine's clock. */
   now(): number;
   /** `problem` says why it is not ready. A standby replica is ready but does not lead. */

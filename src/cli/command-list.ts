@@ -13,6 +13,7 @@ export const COMMAND_GROUPS = {
   },
   Queues: {
     queues: "Show the tree of queues, with their use and who holds each line",
+    usage: "Show who used how many GPU-hours, by user or queue",
     queue: "Create, change, open, close or delete a queue",
     apply: "Create or update queues and priority classes from manifests",
   },
@@ -25,7 +26,7 @@ export const COMMAND_GROUPS = {
     restore: "Go back to a backup, and hold the jobs that were unfinished",
   },
   "Trying strategies": {
-    history: "Print finished jobs as a trace CSV",
+    history: "Print every run that has ended, as a trace CSV",
     simulate: "Replay a trace, and compare strategies on it",
     plan: "Show what one pass would do with a dump of a Kubernetes cluster",
   },

@@ -1,5 +1,6 @@
 /** Headway as a Kubernetes scheduler. */
 
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type {
   Backend,
@@ -25,10 +26,13 @@ import {
   QueueEditor,
   withDefaultQueue,
 } from "./api/queue-editor.js";
+import { ConfigMapText } from "./api/shared-text.js";
 import { refineReason } from "./cluster/reasons.js";
 import { JobRecords } from "./driver/job-records.js";
 import { rehearseSubmission } from "./driver/rehearsal.js";
 import { Scheduler, type SchedulerOptions } from "./driver/scheduler.js";
+import { ClusterLedger } from "./ledger/ledger.js";
+import { RunFiles } from "./ledger/run-files.js";
 import { checkTakesJobs } from "./objects/submission.js";
 
 const DEFAULT_LEASE_SECONDS = 15;
@@ -37,6 +41,8 @@ const WAIT_FOR_WATCH_MS = 5000;
 
 export interface KubernetesOptions {
   readonly log: Log;
+  /** The state folder, for the record of runs. */
+  readonly home: string;
   readonly legacyBlocking?: boolean;
   /** Default: as for kubectl, or else the pod's service account. */
   readonly kubeconfig?: string;
@@ -67,17 +73,20 @@ export async function openKubernetesBackend(options: KubernetesOptions): Promise
   const client = await ApiClient.connect(options.kubeconfig);
   let backend: KubernetesBackend | undefined;
   try {
-    const namespace =
-      leaderElection && !standby && (options.leaseNamespace ?? (await defaultLeaseNamespace(client)));
-    const lease = namespace ? { namespace, seconds } : undefined;
-    backend = new KubernetesBackend(client, {
-      log,
-      legacyBlocking,
-      schedulerNames,
-      standby,
-      lease,
-      volumeSeconds,
-    });
+    const namespace = options.leaseNamespace ?? (await defaultLeaseNamespace(client));
+    const lease = leaderElection && !standby ? { namespace, seconds } : undefined;
+    backend = new KubernetesBackend(
+      client,
+      { namespace, home: options.home },
+      {
+        log,
+        legacyBlocking,
+        schedulerNames,
+        standby,
+        lease,
+        volumeSeconds,
+      },
+    );
     await backend.start();
     log.info(`Scheduling the pods whose schedulerName is ${schedulerNames.join(" or ")}.`);
     return backend;
@@ -92,6 +101,8 @@ export async function openKubernetesBackend(options: KubernetesOptions): Promise
 class KubernetesBackend implements Backend {
   readonly mode = "kubernetes";
   readonly engine: Engine;
+  readonly ledger: ClusterLedger;
+  readonly signOuts: ConfigMapText;
   private readonly listeners = new Set<(event: BackendEvent) => void>();
   private readonly scheduler: Scheduler;
   private readonly records: JobRecords;
@@ -100,10 +111,21 @@ class KubernetesBackend implements Backend {
 
   constructor(
     private readonly client: ApiClient,
-    options: Omit<SchedulerOptions, "emit" | "onDropped">,
+    { namespace, home }: { readonly namespace: string; readonly home: string },
+    options: Omit<SchedulerOptions, "emit" | "onDropped" | "onSynced">,
   ) {
+    const { log } = options;
+    this.signOuts = new ConfigMapText(client, { namespace, name: "headway-sign-outs" }, log);
+    this.ledger = new ClusterLedger({
+      stored: new ConfigMapText(client, { namespace, name: "headway-usage" }, log),
+      files: new RunFiles(join(home, "runs"), log),
+      log,
+      now: () => this.now(),
+      mayCount: () => this.scheduler.isInCharge,
+    });
     this.scheduler = new Scheduler(client, {
       ...options,
+      onSynced: (group, now) => this.ledger.meter.note(group, now),
       onDropped: (group) => this.records.noteDropped(group),
       emit: (event) => {
         for (const listener of this.listeners) listener(event);
@@ -115,8 +137,9 @@ class KubernetesBackend implements Backend {
     this.identities = new Identities(client, this.scheduler.cluster.jobs.namespaces);
   }
 
-  start(): Promise<void> {
-    return this.scheduler.start();
+  async start(): Promise<void> {
+    await Promise.all([this.ledger.start(), this.signOuts.start()]);
+    await this.scheduler.start();
   }
 
   now(): number {
@@ -214,6 +237,8 @@ class KubernetesBackend implements Backend {
   }
 
   async close(): Promise<void> {
+    await this.ledger.stop();
+    this.signOuts.stop();
     await this.scheduler.stop();
     await this.client.close();
   }

@@ -18,6 +18,7 @@ import { Control } from "./jobs/control.js";
 import { JobFinder } from "./jobs/job-finder.js";
 import { teachRunTime } from "./jobs/job-spec.js";
 import { LiveJobs } from "./jobs/live-jobs.js";
+import { LocalLedger } from "./ledger.js";
 import { Clock } from "./machine/clock.js";
 import type { Home } from "./machine/home.js";
 import type { Machine } from "./machine/machine.js";
@@ -47,6 +48,7 @@ export class LocalBackend implements Backend {
   readonly engine: Engine;
   readonly control: Control;
   readonly accounts: UnixAccounts;
+  readonly ledger: LocalLedger;
   private readonly listeners = new Set<(event: BackendEvent) => void>();
   private readonly clock: Clock;
   private readonly journal: Journal;
@@ -88,6 +90,7 @@ export class LocalBackend implements Backend {
     this.admission = new Admission(engine, node.capacity, this.queues, this.finder);
     this.accounts = new UnixAccounts(database, journal, clock, log, tokenFiles);
     this.runs = new Runs({ ...shared, gpus, grace, changed });
+    this.ledger = new LocalLedger(store.runs, journal, this.runs, clock);
     this.scheduler = new Scheduler({ ...shared, runs: this.runs });
     this.housekeeping = new Housekeeping({ ...shared, runs: this.runs }, settings);
     this.control = new Control({

@@ -53,6 +53,7 @@ export class Housekeeping {
       this.repeat("erase old environments", PRUNE_EVERY_MS, () =>
         this.context.journal.change(this.eraseEnvironments()),
       ),
+      this.repeat("note the time", PRUNE_EVERY_MS, () => this.context.home.showAlive()),
       this.repeat("remove old task files", PRUNE_EVERY_MS, () => this.sweepClaims()),
       this.repeat("trim a long log", TRIM_EVERY_MS, () => this.trimLogs()),
     ];

@@ -13,6 +13,7 @@ import type * as common from "./schemas/common.js";
 import type * as jobOptions from "./schemas/job-options.js";
 import type * as jobs from "./schemas/jobs.js";
 import type * as queues from "./schemas/queues.js";
+import type * as usage from "./schemas/usage.js";
 
 /** What a running server writes to `server.json`. */
 export interface ServerAddress extends PublicAddress {
@@ -66,6 +67,9 @@ export type Timeline = z.output<typeof cluster.timeline>;
 export type TimelineJob = z.output<typeof cluster.timelineJob>;
 export type ChangeNotice = z.output<typeof cluster.changeNotice>;
 
+export type Usage = z.output<typeof usage.usage>;
+export type Run = z.output<typeof usage.run>;
+
 type DryRun = { dryRun?: boolean };
 type Page = { offset?: number; limit?: number };
 
@@ -100,8 +104,10 @@ export interface Routes {
     query: { follow?: boolean; replica?: number; tailBytes?: number };
     response: string;
   };
-  /** Finished jobs as a trace CSV. */
-  "GET /history": { response: string };
+  /** Every run that has ended, as a trace CSV or as JSON. */
+  "GET /history": { query: z.input<typeof usage.historyQuery>; response: string };
+  "GET /runs": { query: z.input<typeof usage.historyQuery>; response: { runs: Run[] } };
+  "GET /usage": { query: z.input<typeof usage.usageQuery>; response: Usage };
 
   "GET /queues": { response: QueueList };
   "GET /queues/:name": { response: Queue };

@@ -21,6 +21,7 @@ import { jobControlRoutes } from "./routes/job-control.js";
 import { jobRoutes } from "./routes/jobs.js";
 import { monitoringRoutes } from "./routes/monitoring.js";
 import { queueChangeRoutes, queueRoutes } from "./routes/queues.js";
+import { usageRoutes } from "./routes/usage.js";
 import { errorBody } from "./schemas/common.js";
 
 /** Room for the largest command line and environment that Linux starts, and the largest array. */
@@ -40,6 +41,7 @@ const API_ROUTES = [
   queueRoutes,
   queueChangeRoutes,
   clusterRoutes,
+  usageRoutes,
   userRoutes,
 ];
 

@@ -1,10 +1,4 @@
-import {
-  type Backend,
-  JOB_STATES,
-  type JobQuery,
-  type JobRecord,
-  type JobState,
-} from "../backend/backend.js";
+import type { Backend, JobQuery, JobRecord, JobState } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { ROOT_QUEUE } from "../engine/index.js";
 
@@ -54,8 +48,4 @@ function* inOneBatch(backend: Backend, query: JobQuery): Generator<readonly JobR
   const { jobs, total } = backend.listJobs(query);
   yield jobs;
   return total;
-}
-
-export function finishedJobs(backend: Backend): Iterable<JobRecord | undefined> {
-  return matchingJobs(backend, { states: JOB_STATES.filter(isFinished) });
 }

@@ -110,6 +110,25 @@ export function createMetrics(backend: Backend): Metrics {
     registers,
   });
 
+  const use = new Counter({
+    name: "headway_usage_seconds_total",
+    help: "Resource-seconds that runs have held, those that go on too",
+    labelNames: ["user", "queue", "resource"],
+    registers,
+  });
+  const reported = new Map<string, number>();
+  /** A run may turn out to have ended a moment before it was last counted, and a counter must not fall. */
+  async function countUse(): Promise<void> {
+    for (const { user, queue, seconds } of await backend.ledger.totals()) {
+      for (const [resource, total] of Object.entries(seconds)) {
+        const key = JSON.stringify([user, queue, resource]);
+        const before = reported.get(key) ?? 0;
+        use.inc({ user, queue, resource }, Math.max(0, total - before));
+        reported.set(key, Math.max(total, before));
+      }
+    }
+  }
+
   // A series that starts at zero lets `increase()` see its first event.
   const counted = new Set<string>();
   function startCounting(queue: string): void {
@@ -139,6 +158,7 @@ export function createMetrics(backend: Backend): Metrics {
   return {
     contentType: registry.contentType,
     async render() {
+      await countUse();
       const jobs =
         backend.mode === "kubernetes" ? backend.listJobs({ states: ["pending", "running"] }).jobs : [];
       const waiting = await census.take(jobs);

@@ -103,7 +103,7 @@ async function openBackend(
 ): Promise<{ backend: Backend; owner: Caller }> {
   if (driver.mode === "kubernetes") {
     const { openKubernetesBackend } = await import("../kubernetes/index.js");
-    const backend = await openKubernetesBackend({ ...driver, legacyBlocking, log });
+    const backend = await openKubernetesBackend({ ...driver, home, legacyBlocking, log });
     return { backend, owner: { name: "admin", admin: true } };
   }
   const { openLocalBackend, serverOwner } = await import("../local/index.js");

@@ -133,6 +133,13 @@ export class Machine {
     return job;
   }
 
+  /** The ledger's. */
+  async runs() {
+    const runs = [];
+    for await (const batch of this.backend.ledger.runs(0)) runs.push(...batch);
+    return runs;
+  }
+
   states(id: string) {
     return this.jobs(id).map((job) => job.state);
   }

@@ -86,6 +86,34 @@ describe("a database of schema 1", () => {
     expect(machine.backend.listJobs({ search: "übung" }).total).toBe(1);
   });
 
+  test("gets a ledger with every run, those that were retried or preempted too", async () => {
+    const machine = await open();
+    const runs = (await machine.runs()).filter(({ finishedAt }) => finishedAt < machine.job("7").submittedAt);
+    expect(runs).toMatchObject([
+      { id: "1", name: "Übung", state: "succeeded", exitCode: 0 },
+      { id: "2", state: "failed", exitCode: 3, queuedAt: machine.job("2").submittedAt },
+      { id: "2", state: "failed", queuedAt: runs[1]?.finishedAt, startedAt: machine.job("2").startedAt },
+      { id: "3", state: "timeout", limit: 0.1 },
+      { id: "5", state: "preempted", preemptedBy: "6", queue: "vision", replicas: 2 },
+    ]);
+    const seconds = runs
+      .slice(0, 4)
+      .map((run) => (run.resources.cpu ?? 0) * (run.finishedAt - run.startedAt));
+    const expected = {
+      queue: "default",
+      seconds: {
+        cpu: expect.closeTo(
+          seconds.reduce((a, b) => a + b),
+          6,
+        ),
+      },
+    };
+    const { ledger } = machine.backend;
+    for (const use of [await ledger.use({ since: 0, until: Infinity }), await ledger.totals()]) {
+      expect(use.find(({ queue }) => queue === "default")).toMatchObject(expected);
+    }
+  });
+
   test("runs its waiting jobs as they were submitted, and goes on with the next id", async () => {
     const machine = await open();
     expect([machine.why("7")?.code, machine.why("8_0")?.code]).toEqual(["Held", "Dependency"]);

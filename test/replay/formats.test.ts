@@ -238,25 +238,30 @@ describe("our own CSV", () => {
     ]);
   });
 
-  test("history reads back as the jobs that ran, with formulas guarded on the way", async () => {
+  test("history reads back as the runs, with formulas guarded on the way", async () => {
     const ran = {
       id: "7",
       queue: "lab",
       user: '=cmd|"x",y',
       priority: -2,
-      submittedAt: 1_700_000_000.25,
+      name: "train",
+      state: "failed",
+      queuedAt: 1_700_000_000.25,
       startedAt: 1_700_000_010,
       finishedAt: 1_700_000_012.5,
       resources: { cpu: 0.5, memory: GIB, [GPU]: 2 },
       replicas: 3,
       limit: 60,
     };
-    const lines = [...historyCsv([ran, { ...ran, id: "8", startedAt: undefined }])];
-    expect(lines[1]).toBe(`7,2023-11-14T22:13:20.250Z,2.5,0.5,${GIB},2,3,-2,lab,"'=cmd|""x"",y",60\n`);
+    const lines = [];
+    for await (const line of historyCsv([[], [ran]])) lines.push(line);
+    expect(lines[1]).toBe(
+      `7,2023-11-14T22:13:20.250Z,2.5,0.5,${GIB},2,3,-2,lab,"'=cmd|""x"",y",60,2023-11-14T22:13:30.000Z,failed,train,\n`,
+    );
     expect((await readTrace(lines)).jobs).toEqual([
       {
         id: "7",
-        submit: ran.submittedAt,
+        submit: ran.queuedAt,
         duration: 2.5,
         limit: 60,
         priority: -2,

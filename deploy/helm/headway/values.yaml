@@ -30,6 +30,10 @@ rbac:
   # Lets the scheduler lift Volcano's admission gate. Kubernetes has no narrower right for that than to patch any pod.
   liftAdmissionGate: false
 
+# A PersistentVolumeClaim for the record of each run, which `headway history` prints. Without one, a pod knows only the
+# runs since it was made. Replicas on different nodes need ReadWriteMany. `headway usage` needs no volume.
+historyClaim: ""
+
 # A Secret whose key `token` is the API's token. By default the chart makes one and keeps it across upgrades.
 # Tools that only render the chart, such as Argo CD, would make a new one each time: give them your own.
 tokenSecret: ""

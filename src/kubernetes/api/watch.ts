@@ -159,14 +159,10 @@ export class Watch {
     const body = await this.client.open("GET", `${pathOf(this.kind)}?${query}`, options);
     // A server that has forgotten the version says so in its first event, a moment after the headers.
     const settling = setTimeout(() => signal.aborted || this.setProblem(undefined), FIRST_RETRY_MS);
-    const decoder = new TextDecoder();
-    let rest = "";
     try {
-      for await (const chunk of body) {
+      for await (const events of jsonLines<WatchEvent>(body)) {
         signal.throwIfAborted();
-        const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
-        rest = lines.pop() ?? "";
-        for (const line of lines) this.handle(JSON.parse(line) as WatchEvent);
+        for (const event of events) this.handle(event);
       }
     } finally {
       clearTimeout(settling);
@@ -207,6 +203,17 @@ export class Watch {
     if (problem === this.problem) return;
     this.problem = problem;
     this.watcher.currencyChanged();
+  }
+}
+
+/** The values of the lines that each chunk completes. */
+export async function* jsonLines<T>(body: AsyncIterable<Uint8Array>): AsyncGenerator<T[]> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  for await (const chunk of body) {
+    const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
+    rest = lines.pop() ?? "";
+    yield lines.map((line) => JSON.parse(line));
   }
 }
 

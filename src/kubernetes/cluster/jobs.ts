@@ -24,6 +24,8 @@ const TIMED_OUT: Doom = {
 export interface JobListener {
   /** It is new, or its state, queue or priority has changed. */
   changed(group: Group): void;
+  /** After every change to it or its pods. */
+  synced?(group: Group, now: number): void;
   /** The cluster has no trace of it any more. */
   dropped(group: Group): void;
   /** It names an owner that has not been seen. See `Jobs.ownerIsGone`. */
@@ -185,6 +187,7 @@ export class Jobs {
     if (group.isBoundInPart) this.boundInPart.add(group);
     else this.boundInPart.delete(group);
 
+    this.listener.synced?.(group, now);
     if (isKnown && (progressed || !isDeepStrictEqual(summary, group.summary))) this.listener.changed(group);
     for (const owner of group.owners) if (owner.isAwaited) this.listener.awaitsOwner(group, owner);
     if (group.members.size > 0 || group.strangers > 0 || group.hasLiveSource) return;

@@ -35,6 +35,7 @@ export interface SchedulerOptions {
   readonly volumeSeconds: number;
   readonly emit: (event: BackendEvent) => void;
   readonly onDropped: (group: Group) => void;
+  readonly onSynced: (group: Group, now: number) => void;
 }
 
 export class Scheduler {
@@ -86,6 +87,7 @@ export class Scheduler {
       jobListener: {
         changed: ({ id }) => emit({ type: "job", id }),
         dropped: onDropped,
+        synced: options.onSynced,
         awaitsOwner: (group, owner) => owners.check(group, owner),
       },
       queueChanged: () => {
@@ -140,6 +142,11 @@ export class Scheduler {
 
   get leads(): boolean {
     return this.stage !== "stopped" && !this.options.standby && (this.lease?.held ?? true);
+  }
+
+  /** It leads, and knows the cluster as it is. */
+  get isInCharge(): boolean {
+    return this.stage === "running" && this.leads && this.problem === undefined;
   }
 
   /** Why nothing is decided just now, if so. */

@@ -18,7 +18,7 @@ import { runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
 import { LightJobs, TOO_MANY_LIGHT_JOBS } from "./light-jobs.js";
 
 export interface Ending {
-  readonly state: JobState;
+  readonly state: Exclude<JobState, "pending" | "running">;
   readonly exitCode?: number | undefined;
   readonly note?: string | undefined;
   /** Default: now. */

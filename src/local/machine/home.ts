@@ -1,10 +1,12 @@
 import { lstatSync, mkdirSync, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Log } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { isRoot } from "./unix-users.js";
 
 const WRITABLE_BY_OTHERS = 0o022;
+const ALIVE_FILE = "alive";
 
 /** Where the server keeps its state. */
 export class Home {
@@ -13,6 +15,8 @@ export class Home {
   readonly lock: string;
   readonly logs: string;
   readonly claims: string;
+  /** When an earlier server last showed, to within a minute, that it ran. Infinity if none did. */
+  lastAliveAt = Infinity;
 
   constructor(folder: string) {
     this.folder = resolve(folder);
@@ -28,6 +32,10 @@ export class Home {
 
   claimOf(taskKey: string): string {
     return join(this.claims, taskKey);
+  }
+
+  showAlive(): Promise<void> {
+    return writeFile(join(this.folder, ALIVE_FILE), "", { mode: 0o600 });
   }
 
   /** Creates what is missing. Under root, users may pass through to their own logs, but list nothing. */
@@ -48,6 +56,8 @@ export class Home {
         `${folder} belongs to another user. Run the server as that user, or set HEADWAY_HOME.`,
       );
     }
+    this.lastAliveAt =
+      (statSync(join(this.folder, ALIVE_FILE), { throwIfNoEntry: false })?.mtimeMs ?? Infinity) / 1000;
     const { uid, mode: actualMode } = statSync(this.folder);
     if (isRoot() && (uid !== 0 || actualMode & WRITABLE_BY_OTHERS)) {
       log.warn(`Users other than root can change ${this.folder}, and so could run jobs as root.`);

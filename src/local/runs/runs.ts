@@ -242,7 +242,12 @@ export class Runs implements LauncherListener {
     const steadyNow = steadySeconds();
     const secondsAgo = steadyNow - Math.max(...ends.map((end) => end.steadyEnd ?? steadyNow));
     const verdict = judge(ends, active.run.stop, active.job.limit);
-    this.settle(active.job, verdict, this.context.clock.now() - secondsAgo);
+    const { clock, home, journal } = this.context;
+    // The time for which the machine was off is nobody's use.
+    const latestEnd = active.run.bootId === this.bootId ? Infinity : home.lastAliveAt;
+    const endedAt = Math.min(clock.now() - secondsAgo, latestEnd);
+    journal.recordRun(active.job, { ...verdict, at: endedAt });
+    this.settle(active.job, verdict, endedAt);
   }
 
   private settle(job: Job, verdict: Verdict, endedAt: number): void {

@@ -5,6 +5,8 @@ import type { Recipe, Script } from "../../backend/job-options.js";
 import type { Steps } from "../../backend/steps.js";
 import { type Job, searchText, type Template } from "../jobs/job.js";
 import { NOT_IN_ARRAY, SELECT_JOBS, toJobRow, toJobs, toTemplate, toTemplateRow } from "./rows.js";
+import { RunStore } from "./run-store.js";
+import { prepareOnce } from "./statements.js";
 
 export type Program = Pick<Submission, "command" | "cwd" | "env" | "umask" | keyof Recipe>;
 
@@ -22,9 +24,13 @@ const BATCH_JOBS = 500;
 
 /** All the SQL about jobs. */
 export class JobStore {
-  private readonly statements = new Map<string, Statement>();
+  readonly runs: RunStore;
+  private readonly sql: (text: string) => Statement;
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database) {
+    this.sql = prepareOnce(database);
+    this.runs = new RunStore(database);
+  }
 
   /** Everything that `write` does is on disk when this returns, or nothing is and it throws. */
   *transaction<T>(write: Steps<T>): Steps<T> {
@@ -300,14 +306,5 @@ export class JobStore {
   /** What was deleted goes from the write-ahead log too, unless a backup is reading that. */
   emptyWriteAheadLog(): void {
     this.database.pragma("wal_checkpoint(TRUNCATE)");
-  }
-
-  private sql(text: string): Statement {
-    let statement = this.statements.get(text);
-    if (statement === undefined) {
-      statement = this.database.prepare(text);
-      this.statements.set(text, statement);
-    }
-    return statement;
   }
 }

@@ -5,6 +5,7 @@ import type { Job } from "../jobs/job.js";
 import type { Clock } from "../machine/clock.js";
 import { storageFailure } from "./database.js";
 import type { JobStore } from "./job-store.js";
+import { type RunEnd, type RunRow, toRunRow } from "./run-store.js";
 
 export type Publish = (event: BackendEvent) => void;
 
@@ -17,7 +18,7 @@ export type Publish = (event: BackendEvent) => void;
  */
 export class Journal {
   private changed = new Map<string, Job>();
-  private entries: { readonly job: Job; readonly event: JobEvent }[] = [];
+  private entries: ({ readonly job: Job; readonly event: JobEvent } | { readonly run: RunRow })[] = [];
   private readonly consequences: Steps[] = [];
   private readonly unannounced: Iterable<string>[] = [];
   private lastChange: Promise<unknown> = Promise.resolve();
@@ -34,13 +35,18 @@ export class Journal {
   ) {}
 
   get isEmpty(): boolean {
-    return this.changed.size === 0;
+    return this.entries.length === 0;
   }
 
   /** Notes that `job` has changed, with a line for its history. */
   record(job: Job, kind: string, message: string): void {
     this.changed.set(job.id, job);
     this.entries.push({ job, event: { at: this.clock.now(), kind, message } });
+  }
+
+  /** For the ledger. Call it while the job still has that run. */
+  recordRun(job: Job, end: RunEnd): void {
+    this.entries.push({ run: toRunRow(job, end) });
   }
 
   /** Work that follows from what was recorded. It is done before the next pass, and stored in the same commit. */
@@ -124,8 +130,12 @@ export class Journal {
       if (this.consequences.length > 0) yield* this.catchUp();
       const entry = this.entries[next];
       if (entry === undefined) return next;
-      this.store.save(entry.job);
-      this.store.addEvent(entry.job, entry.event);
+      if ("run" in entry) {
+        this.store.runs.add(entry.run);
+      } else {
+        this.store.save(entry.job);
+        this.store.addEvent(entry.job, entry.event);
+      }
       yield;
     }
   }

@@ -90,5 +90,68 @@ export const MIGRATIONS: readonly string[] = [
     argument TEXT NOT NULL,
     PRIMARY KEY (submission, array_index)
   ) STRICT, WITHOUT ROWID;
+
+  -- The ledger: every run that has ended. It refers to nothing, so that it outlives pruning.
+  CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    submission INTEGER NOT NULL,
+    array_index INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    user TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    time_limit REAL,
+    resources TEXT NOT NULL,
+    replicas INTEGER NOT NULL,
+    submitted_at REAL NOT NULL,
+    queued_at REAL NOT NULL,
+    started_at REAL NOT NULL,
+    ended_at REAL NOT NULL,
+    state TEXT NOT NULL,
+    exit_code INTEGER,
+    note TEXT,
+    preempted_by TEXT
+  ) STRICT;
+  CREATE INDEX runs_by_job ON runs (submission, array_index);
+
+  CREATE TABLE use_totals (
+    user TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    resource TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    PRIMARY KEY (user, queue, resource)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TRIGGER add_to_totals AFTER INSERT ON runs BEGIN
+    INSERT INTO use_totals
+    SELECT new.user, new.queue, key, value * new.replicas * (new.ended_at - new.started_at)
+    FROM json_each(new.resources) WHERE true
+    ON CONFLICT DO UPDATE SET seconds = seconds + excluded.seconds;
+  END;
+
+  -- A job's row has its last run. Only its events tell of the runs before that, and their words of how each ended.
+  INSERT INTO runs (submission, array_index, name, queue, user, priority, time_limit, resources, replicas,
+    submitted_at, queued_at, started_at, ended_at, state, exit_code, note, preempted_by)
+  WITH attempts AS (
+    SELECT submission, array_index, number, at AS ended_at, message AS note,
+      (SELECT max(at) FROM events AS earlier
+       WHERE (earlier.submission, earlier.array_index) = (events.submission, events.array_index)
+         AND earlier.number < events.number AND earlier.kind = 'started') AS started_at,
+      CASE WHEN kind = 'preempted' THEN kind
+        WHEN message LIKE '%exit code%' OR message LIKE '%could not be started%' THEN 'failed'
+        ELSE 'lost' END AS state,
+      iif(kind = 'retrying' AND instr(message, 'exit code '),
+        CAST(substr(message, instr(message, 'exit code ') + 10) AS INTEGER), NULL) AS exit_code,
+      iif(kind = 'preempted', substr(message, 25, instr(message, ' (') - 25), NULL) AS preempted_by
+    FROM events WHERE kind IN ('preempted', 'retrying')
+    UNION ALL
+    SELECT submission, array_index, 1e18, finished_at, note, started_at, state, exit_code, NULL
+    FROM jobs WHERE finished_at IS NOT NULL
+  )
+  SELECT submission, array_index, name, queue, user, priority, time_limit, resources, replicas, submitted_at,
+    coalesce(lag(ended_at) OVER (PARTITION BY submission, array_index ORDER BY number), submitted_at),
+    attempts.started_at, max(ended_at, attempts.started_at), attempts.state, attempts.exit_code, attempts.note,
+    attempts.preempted_by
+  FROM attempts JOIN jobs USING (submission, array_index) JOIN submissions ON submissions.id = submission
+  WHERE attempts.started_at IS NOT NULL ORDER BY submission, array_index, number;
   `,
 ];

@@ -5,8 +5,6 @@ import { CPU, GPU, type Resources } from "../../engine/index.js";
 import type { Comparison } from "../../replay/comparison.js";
 import { historyCsv } from "../../replay/history.js";
 import type { Context } from "../context.js";
-import { finishedJobs } from "../job-lookup.js";
-import { inSlices } from "../streaming.js";
 import type { CompareAnswer, CompareTask } from "./worker.js";
 
 const MAX_HEAP_MB = 1024;
@@ -47,8 +45,8 @@ export class Comparer {
 
   async compareHistory(backend: Backend, options: CompareOptions, signal: AbortSignal): Promise<Comparison> {
     const chunks: string[] = [];
-    for await (const chunk of inSlices(historyCsv(finishedJobs(backend)))) chunks.push(chunk);
-    if (chunks.join("") === [...historyCsv([])].join("")) {
+    for await (const chunk of historyCsv(backend.ledger.runs(0))) chunks.push(chunk);
+    if (chunks.length === 1) {
       throw new HeadwayError(
         "invalid",
         "No job has finished on this server yet, so there is no history to replay.",

@@ -15,7 +15,7 @@ import {
   userList,
 } from "../schemas/access.js";
 import { nameParams, noContent } from "../schemas/common.js";
-import { isoTime } from "../views/values.js";
+import { isoTime, isoTimeOrNull } from "../views/values.js";
 
 const MAX_SIGN_IN_BYTES = 16_384;
 /** Sealed, it must fit in the 4,096 bytes that a browser keeps of a cookie. */
@@ -38,6 +38,7 @@ export function sessionRoutes(app: App, { backend, settings, credentials, connec
       legacyBlocking: settings.legacyBlocking,
       schedulerNames: [...settings.schedulerNames],
       notice: settings.notice ?? null,
+      runsKnownSince: isoTimeOrNull(backend.ledger.knownSince?.runs),
       canControlJobs: backend.control !== undefined,
       hasAccounts: backend.accounts !== undefined,
     }),

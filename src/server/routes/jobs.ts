@@ -1,11 +1,10 @@
 import { Readable } from "node:stream";
 import type { Backend, Caller, JobQuery } from "../../backend/backend.js";
 import type { Forecast } from "../../engine/index.js";
-import { historyCsv } from "../../replay/history.js";
 import { concealFrom, visibleTo } from "../access/visibility.js";
 import type { Outcome } from "../api.js";
 import type { App, Context } from "../context.js";
-import { branchOf, finishedJobs, isFinished, matchingJobs, requireJob } from "../job-lookup.js";
+import { branchOf, isFinished, matchingJobs, requireJob } from "../job-lookup.js";
 import { JobWaits } from "../job-waits.js";
 import { idParams, streamOf } from "../schemas/common.js";
 import { jobDetail, jobList, jobListQuery, outcome, waitQuery } from "../schemas/jobs.js";
@@ -91,17 +90,6 @@ export function jobRoutes(app: App, { backend, forecaster }: Context): void {
       const job = requireJob(visible, id);
       if (!isFinished(job.state)) return { done: false, failed: null };
       return { done: true, failed: job.state === "succeeded" ? null : viewJob(backend, job, undefined) };
-    },
-  );
-
-  app.get(
-    "/history",
-    { schema: { summary: "Finished jobs as a trace", response: { 200: streamOf("text/csv") } } },
-    ({ caller }, reply) => {
-      const body = Readable.from(inSlices(historyCsv(finishedJobs(visibleTo(caller, backend)))), {
-        objectMode: false,
-      });
-      return reply.type("text/csv; charset=utf-8").send(body);
     },
   );
 }

@@ -10,6 +10,7 @@ export const serverInfo = z.object({
   legacyBlocking: z.boolean(),
   schedulerNames: z.array(z.string()).describe("On Kubernetes"),
   notice: z.string().nullable().describe("The operator's message for the console"),
+  runsKnownSince: time.nullable().describe("On Kubernetes: `history` may lack the runs that ended earlier"),
   canControlJobs: z.boolean().describe("Whether it submits, changes and shows the logs of jobs"),
   hasAccounts: z.boolean().describe("Whether it hands out tokens to users"),
 });

@@ -71,7 +71,7 @@ spec:
             {{- end }}
           env:
             - name: HEADWAY_HOME
-              value: /tmp/headway
+              value: /var/lib/headway
           ports:
             - name: api
               containerPort: 7717
@@ -95,6 +95,10 @@ spec:
               drop: [ALL]
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: state, mountPath: /var/lib/headway}
+            {{- if .Values.historyClaim }}
+            - {name: runs, mountPath: /var/lib/headway/runs}
+            {{- end }}
             - {name: token, mountPath: /etc/headway/token, readOnly: true}
             {{- if .Values.tlsSecret }}
             - {name: tls, mountPath: /etc/headway/tls, readOnly: true}
@@ -102,6 +106,12 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+        - name: state
+          emptyDir: {}
+        {{- if .Values.historyClaim }}
+        - name: runs
+          persistentVolumeClaim: {claimName: {{ .Values.historyClaim | quote }}}
+        {{- end }}
         - name: token
           secret: {secretName: {{ include "headway.tokenSecret" . }}}
         {{- if .Values.tlsSecret }}

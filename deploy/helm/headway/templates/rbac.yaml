@@ -91,6 +91,14 @@ rules:
     resources: [leases]
     resourceNames: [headway]
     verbs: [get, update]
+  # Usage totals and the console's sign-outs.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [headway-usage, headway-sign-outs]
+    verbs: [get, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,0 +1,72 @@
+/** Who used what: every run counts, also one that failed or was preempted. Times are epoch seconds. */
+
+import type { Resources } from "../engine/index.js";
+import type { JobRecord, JobState } from "./backend.js";
+
+export type RunState = Exclude<JobState, "pending" | "running"> | "preempted" | "requeued";
+
+/** One attempt to run a job, which has ended. */
+export interface RunRecord extends Omit<JobRecord, "state"> {
+  readonly state: RunState;
+  /** When it joined the line: at the job's submission, or at the end of its run before. */
+  readonly queuedAt: number;
+  readonly startedAt: number;
+  readonly finishedAt: number;
+  /** For unlike tasks: `replicas` is 1, and `resources` is the total of this many parts. */
+  readonly parts?: number;
+}
+
+export interface Period {
+  readonly since: number;
+  readonly until: number;
+}
+
+export interface Use {
+  readonly user: string;
+  readonly queue: string;
+  /** How many jobs ran. */
+  readonly jobs: number;
+  /** Resource-seconds. */
+  readonly seconds: Resources;
+}
+
+export interface Ledger {
+  /** The runs that ended at `since` or later, in batches that may be empty. */
+  runs(since: number): AsyncIterable<readonly RunRecord[]>;
+  /** By user and queue. Running jobs count up to now. */
+  use(period: Period): Promise<readonly Use[]>;
+  /** As `use` for all time, but quick, and without counting jobs. */
+  totals(): Promise<readonly Use[]>;
+  /** Where it may know nothing of what came before. */
+  readonly knownSince?: { readonly runs: number; readonly use: number };
+}
+
+/** How many seconds of a run fall within `period`. */
+export function overlap(from: number, to: number, { since, until }: Period): number {
+  return Math.max(0, Math.min(to, until) - Math.max(from, since));
+}
+
+/** `sum` plus `amounts` times `factor`. */
+export function addScaled(sum: Resources, amounts: Resources, factor: number): Resources {
+  const result = new Map(Object.entries(sum));
+  for (const [name, amount] of Object.entries(amounts)) {
+    if (amount !== 0) result.set(name, (result.get(name) ?? 0) + amount * factor);
+  }
+  return Object.fromEntries(result);
+}
+
+/** Adds up use by user and queue. */
+export class Tally {
+  private readonly sums = new Map<string, Use>();
+
+  add({ user, queue }: Pick<Use, "user" | "queue">, jobs: number, amounts: Resources, factor = 1): void {
+    const key = `${queue} ${user}`;
+    const sum = this.sums.get(key);
+    const seconds = addScaled(sum?.seconds ?? {}, amounts, factor);
+    this.sums.set(key, { user, queue, jobs: (sum?.jobs ?? 0) + jobs, seconds });
+  }
+
+  list(): Use[] {
+    return [...this.sums.values()];
+  }
+}

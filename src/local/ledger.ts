@@ -1,0 +1,54 @@
+import { type Ledger, overlap, type Period, type RunRecord, Tally, type Use } from "../backend/ledger.js";
+import { ownTurn, runSteps, type Steps } from "../backend/steps.js";
+import type { Clock } from "./machine/clock.js";
+import type { Runs } from "./runs/runs.js";
+import type { Journal } from "./store/journal.js";
+import type { RunStore } from "./store/run-store.js";
+
+/** The stored runs, and those that go on. */
+export class LocalLedger implements Ledger {
+  constructor(
+    private readonly store: RunStore,
+    private readonly journal: Journal,
+    private readonly running: Runs,
+    private readonly clock: Clock,
+  ) {}
+
+  async *runs(since: number): AsyncGenerator<RunRecord[]> {
+    await this.journal.change(this.journal.flush());
+    for (const batch of this.store.scan(since)) {
+      yield batch;
+      await ownTurn();
+    }
+  }
+
+  async use(period: Period): Promise<Use[]> {
+    const tally = new Tally();
+    const lastId = await this.journal.change(this.cutAtNow(tally, period));
+    await runSteps(this.store.addUse(tally, period, lastId));
+    return tally.list();
+  }
+
+  async totals(): Promise<Use[]> {
+    const tally = new Tally();
+    await this.journal.change(
+      this.cutAtNow(tally, { since: 0, until: Infinity }, () => this.store.addTotals(tally)),
+    );
+    return tally.list();
+  }
+
+  /** Adds the running jobs, at a moment when each run is either stored or running. Returns the last that is stored. */
+  private *cutAtNow(tally: Tally, period: Period, addStored?: () => void): Steps<number> {
+    yield* this.journal.flush();
+    const now = this.clock.now();
+    for (const job of this.running.jobs()) {
+      const { user, resources, replicas } = job.template;
+      const seconds = overlap(job.startedAt ?? now, now, period);
+      const isCounted = this.store.ranAfter(job, period.since);
+      if (seconds > 0)
+        tally.add({ user, queue: job.queue }, isCounted ? 0 : 1, resources, replicas * seconds);
+    }
+    addStored?.();
+    return this.store.lastId();
+  }
+}

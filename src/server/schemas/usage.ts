@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { resources, time } from "./common.js";
+import { job } from "./jobs.js";
+
+const instant = z.iso
+  .datetime({ offset: true, error: "must be an ISO 8601 time with its zone, like 2026-03-01T00:00:00Z" })
+  .transform((text) => Date.parse(text) / 1000);
+
+const knownSince = time.nullable().describe("On Kubernetes: it may know nothing of what came before");
+
+export const usageQuery = z
+  .strictObject({
+    since: instant.optional().describe("Default: the beginning"),
+    until: instant.optional().describe("Default: now"),
+    by: z.enum(["user", "queue"]).default("user"),
+  })
+  .refine(({ since = 0, until = Infinity }) => since < until, {
+    path: ["until"],
+    message: "must be after `since`",
+  });
+
+export const usage = z.object({
+  knownSince,
+  usage: z
+    .array(
+      z.object({
+        name: z.string(),
+        jobs: z.number().describe("How many ran in the period"),
+        seconds: resources.describe("Resource-seconds, by resource name"),
+      }),
+    )
+    .describe("The greatest use first"),
+});
+
+export const historyQuery = z.strictObject({
+  since: instant.optional().describe("Only the runs that ended then or later"),
+});
+
+export const run = job.extend({ state: z.enum([...job.shape.state.options, "preempted", "requeued"]) });
+
+export const runList = z.object({ runs: z.array(run) });
