@@ -37,15 +37,17 @@ export class Meter {
   /** Those that go on, and those that the totals may not have in full. */
   readonly spans = new Set<Span>();
   private readonly accounts = new WeakMap<Group, Account>();
-  private readonly metered = new WeakSet<Member>();
+  /** True for the pods that were seen before they ended. */
+  private readonly metered = new WeakMap<Member, boolean>();
 
   constructor(private readonly listener: { spanEnded(): void; runEnded(run: KeyedRun): void }) {}
 
   /** Call after every change to a group. */
   note(group: Group, now: number): void {
     const bound = [...group.members.values()].filter((it) => it.isBound && !this.metered.has(it));
+    // One that we placed counts from now: the totals may have been closed since its node was chosen.
     const arrivals = bound
-      .map((member) => ({ member, from: member.placedAt ?? now }))
+      .map((member) => ({ member, from: member.chosenNode === undefined ? (member.placedAt ?? now) : now }))
       .sort((a, b) => a.from - b.from);
     let account = this.accounts.get(group);
     for (const [place, { member, from }] of arrivals.entries()) {
@@ -92,7 +94,7 @@ export class Meter {
     };
     if (uid < account.run.key) account.run.key = uid;
     account.run.holding.set(member, span);
-    this.metered.add(member);
+    this.metered.set(member, !member.pod.outcome || member.chosenNode !== undefined);
     this.spans.add(span);
     return account.run;
   }
@@ -102,7 +104,7 @@ export class Meter {
     for (const [member, span] of run?.holding ?? []) {
       const { outcome } = member.pod;
       if (!run || (!outcome && !member.gone && member.isBound)) continue;
-      const at = outcome?.at !== undefined && now - outcome.at > FRESH_SECONDS ? outcome.at : now;
+      const at = endTime(outcome, span.from, now, this.metered.get(member) === true);
       if (at > time) continue;
       span.until = Math.max(at, span.from + SHORTEST_SECONDS);
       run.endedAt = Math.max(run.endedAt, span.until);
@@ -135,7 +137,20 @@ export class Meter {
     });
     account.lastEnd = run.endedAt;
     account.run = undefined;
+    // Whatever runs under its name after its end is another job.
+    if (end === group.outcome) this.accounts.delete(group);
   }
+}
+
+/** A pod that was found ended, and does not say when, may have lain there for weeks. */
+function endTime(
+  outcome: Member["pod"]["outcome"],
+  start: number,
+  now: number,
+  wasSeenRunning: boolean,
+): number {
+  if (!wasSeenRunning) return outcome?.at ?? start;
+  return outcome?.at !== undefined && now - outcome.at > FRESH_SECONDS ? outcome.at : now;
 }
 
 interface End {
