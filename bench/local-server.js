@@ -2,14 +2,24 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { closeSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { isOrdinaryPid, listPids, readProcess } from "../dist/local/launcher/proc.js";
+import { readClaim } from "../dist/local/launcher/claim.js";
+import {
+  isStillRunning,
+  listPids,
+  readLockLimit,
+  readProcess,
+  TICKS_PER_SECOND,
+  trySignal,
+} from "../dist/local/launcher/proc.js";
+import { marksOf } from "../dist/local/launcher/wrapper.js";
+import { StandInGpus } from "./stand-in-gpus.js";
 
 export const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
@@ -57,18 +67,23 @@ export class LocalServer {
   #child;
   #address;
 
-  constructor(flags) {
+  /** With `standInGpus`, it watches that many through a stand-in for `nvidia-smi`. It never sees real ones. */
+  constructor(flags, { standInGpus } = {}) {
     this.#flags = flags;
+    this.smi = standInGpus && new StandInGpus(join(this.dir, "smi"), standInGpus);
+    Object.assign(this.env, this.smi?.env ?? { CUDA_VISIBLE_DEVICES: "" });
   }
 
   get log() {
     return readLines(join(this.dir, "server.log"));
   }
 
+  /** Of the server's children, only the launcher leads a session. */
   get #launcherPid() {
-    const pid = listPids().find((other) => readProcess(other)?.parent === this.#child.pid);
-    if (!isOrdinaryPid(pid)) throw new Error("The server has no launcher.");
-    return pid;
+    const leaders = listPids()
+      .map(readProcess)
+      .filter((it) => it?.alive && it.session === it.pid);
+    return leaders.find(({ parent }) => parent === this.#child.pid)?.pid;
   }
 
   get #isRunning() {
@@ -99,8 +114,32 @@ export class LocalServer {
     await once(this.#child, "exit");
   }
 
-  killLauncher() {
-    process.kill(this.#launcherPid, "SIGKILL");
+  async killLauncher() {
+    trySignal(await until(() => this.#launcherPid), "SIGKILL");
+  }
+
+  /** Of up to `count` running tasks, alone or with the shells and the copier around it. Returns their jobs' ids. */
+  killWrappers(count, withHelpers) {
+    const folder = join(this.home, "tasks");
+    const claims = readdirSync(folder).map((key) => ({
+      key,
+      wrapper: readClaim(join(folder, key))?.wrapper,
+    }));
+    const chosen = claims.filter(({ wrapper }) => wrapper && isStillRunning(wrapper)).slice(0, count);
+    for (const { key, wrapper } of chosen) {
+      const { helper } = marksOf(key);
+      const helpers = withHelpers ? listPids().filter((pid) => readLockLimit(pid) === helper) : [];
+      for (const pid of [wrapper.pid, ...helpers]) trySignal(pid, "SIGKILL");
+    }
+    return chosen.map(({ key }) => key.split(".")[0]);
+  }
+
+  /** Of the server, its launcher, and their children that have ended. */
+  cpuSeconds() {
+    const ticks = [this.#child.pid, this.#launcherPid].flatMap((pid) =>
+      readFileSync(`/proc/${pid}/stat`, "latin1").split(") ")[1].split(" ").slice(11, 15),
+    );
+    return ticks.reduce((sum, field) => sum + Number(field), 0) / TICKS_PER_SECOND;
   }
 
   /** Ends the jobs that run, stops the server and removes its files. */
@@ -165,8 +204,8 @@ export class LocalServer {
   }
 }
 
-export async function withServer(flags, use) {
-  const server = new LocalServer(flags);
+export async function withServer(flags, use, options) {
+  const server = new LocalServer(flags, options);
   try {
     return await use(await server.spawn().ready());
   } finally {

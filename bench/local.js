@@ -1,16 +1,19 @@
 // Speed and memory on one machine, through a real server with its usual durable commits.
-// Usage: node bench/local.js [throughput] [gap] [memory] [--jobs 1000] [--waiting 100000] [--rounds 5]
+// Usage: node bench/local.js [throughput] [gap] [idle] [memory] [--jobs 1000] [--waiting 100000] [--rounds 5]
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { gapsMs, inParallel, stampedScript, until, withServer } from "./local-server.js";
 import { interleave, median, printFigure, printHeading, timeMs } from "./support.js";
 
 const SLOTS = 8;
 const GAP_JOBS = 30;
+const IDLE_JOBS = 64;
+const IDLE_SECONDS = 30;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -81,6 +84,29 @@ function gap() {
   });
 }
 
+/** CPU time while nothing happens. Each job has a GPU, a limit on memory and three processes. */
+function idle() {
+  const measure = async (server) => {
+    const resources = { cpu: 1, memory: 2 ** 26, "nvidia.com/gpu": 1 };
+    await server.submit(["sh", "-c", "sleep 3600 | sleep 3600"], {
+      resources,
+      array: { indexes: indexes(IDLE_JOBS) },
+    });
+    for (const name of [`${IDLE_JOBS} running jobs`, "The same, adopted after a restart"]) {
+      // V8 tidies up for some seconds after a start.
+      await sleep(15_000);
+      if ((await server.count("running")) !== IDLE_JOBS) throw new Error("Not all jobs run.");
+      const before = server.cpuSeconds();
+      await sleep(IDLE_SECONDS * 1000);
+      const value = (100 * (server.cpuSeconds() - before)) / IDLE_SECONDS;
+      printFigure({ name, value, unit: "% of a core", atMost: 2 });
+      await server.stop();
+      await server.spawn().ready();
+    }
+  };
+  return withServer(["--cpus", String(IDLE_JOBS), "--memory", "64Gi"], measure, { standInGpus: IDLE_JOBS });
+}
+
 /** The worst case: no array, so each job has a command and a name of its own. */
 function memory() {
   return withServer(["--cpus", "1"], async (server) => {
@@ -119,6 +145,6 @@ function memory() {
 }
 
 printHeading("One machine");
-for (const [name, measure] of Object.entries({ throughput, gap, memory })) {
+for (const [name, measure] of Object.entries({ throughput, gap, idle, memory })) {
   if (positionals.length === 0 || positionals.includes(name)) await measure();
 }

@@ -1,7 +1,10 @@
-// Runs real jobs through a real server while it is killed at random, and then checks what the jobs themselves saw.
+// Runs real jobs through a real server while it, its launcher and the jobs' wrappers are killed at random and GPUs
+// come and go, and then checks what the jobs themselves saw.
 // The seed fixes the jobs and the faults. The machine's timing still varies from run to run.
 // Usage: node bench/soak.js [faults] [memory] [--jobs 10000] [--kills 50] [--seed 1]
+// The long form: node bench/soak.js faults --kills 1000
 
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -12,24 +15,41 @@ import { inParallel, readLines, until, withServer } from "./local-server.js";
 import { median, printFigure, printHeading } from "./support.js";
 
 const FLAGS = ["--cpus", "8", "--gpus", "4", "--grace", "1s"];
+const MACHINE = { standInGpus: 4 };
 const QUEUES = ["default", "other"];
 const BACKLOG = 60;
+/** By how many jobs the submitters may get ahead of a fault that is due. */
+const LEAD = 10;
+const VICTIMS = [
+  ["server"],
+  ["server", "launcher"],
+  ["launcher"],
+  ["wrappers"],
+  ["server", "launcher", "wrappers"],
+];
 
-/** Notes that it ran, and locks its GPUs. The children that it leaves behind inherit the locks. */
+/** Notes that it ran, and locks its task and its GPUs. The children that it leaves behind inherit the locks. */
 const PRELUDE = `
-echo "$HEADWAY_JOB_ID \${RANK:-0}" >>ran
-descriptor=3
+task="$HEADWAY_JOB_ID \${RANK:-0}"
+echo "$task" >>ran
+exec 3>"lock $task"
+flock -n 3 || echo "Task $task ran beside an earlier run of itself" >>clashes
+descriptor=4
 IFS=,
 for gpu in $CUDA_VISIBLE_DEVICES; do
-  eval "exec $descriptor>gpu$gpu"
-  flock -n $descriptor || echo "GPU $gpu was given to job $HEADWAY_JOB_ID while it was in use" >>clashes
+  [ -e "off-$gpu" ] && echo "$gpu was given to job $HEADWAY_JOB_ID while it was out of service" >>clashes
+  [ -e "dead-$gpu" ] && exit 9
+  eval "exec $descriptor>$gpu"
+  flock -n $descriptor || echo "$gpu was given to job $HEADWAY_JOB_ID while it was in use" >>clashes
   descriptor=$((descriptor + 1))
 done
 eval "$1"`;
 
 const gpus = (count) => ({ resources: { [GPU]: count } });
 const KINDS = [
-  { share: 50, script: "exit 0" },
+  { share: 42, script: "exit 0" },
+  { share: 4, script: "exec env -i SOAK=$SOAK sleep 0.3", options: { retries: 1 } },
+  { share: 4, script: "env -i SOAK=$SOAK setsid --fork sleep 600 >/dev/null 2>&1", options: gpus(1) },
   { share: 10, script: "exit 7", exitCode: 7 },
   { share: 15, script: "sleep 0.02", options: gpus(1) },
   { share: 5, script: "sleep 0.1; exit 3", exitCode: 3, options: gpus(2) },
@@ -64,9 +84,16 @@ function plan(jobs, kills, seed) {
     faults: Array.from({ length: kills }, () => ({
       afterJobs: below(jobs),
       delayMs: below(20),
-      withLauncher: below(3) === 0,
+      victims: pick(VICTIMS),
+      wrappers: 1 + below(4),
+      withHelpers: below(2) === 0,
       againAfterMs: below(5) === 0 ? below(1000) : undefined,
     })).sort((a, b) => a.afterJobs - b.afterJobs),
+    nextOutage: () => ({
+      index: below(MACHINE.standInGpus),
+      state: pick(["failed", "foreign", "drained"]),
+      forMs: below(1000),
+    }),
   };
 }
 
@@ -81,11 +108,12 @@ async function insist(action) {
   return (await until(attempt, { everyMs: 50 })).value;
 }
 
-async function submitAll(server, steps, acknowledged) {
+async function submitAll(server, steps, acknowledged, faultsLeft = []) {
   const cancellations = [];
   const cancel = (id) => insist(() => server.send("POST", `/jobs/${id}/cancel`));
   await inParallel(steps.length, 4, async (number) => {
     const { kind, queue, priority, cancelAfterMs, strategy } = steps[number];
+    await until(() => !(faultsLeft[0]?.afterJobs < number - LEAD));
     const unfinished = () => insist(() => server.count("pending,running"));
     if (number % 10 < 4) await until(async () => (await unfinished()) < BACKLOG, { everyMs: 50 });
     if (strategy) await insist(() => server.api("PATCH", `/queues/${queue}`, { strategy }));
@@ -105,12 +133,18 @@ async function submitAll(server, steps, acknowledged) {
   await Promise.all(cancellations);
 }
 
+/** Empties `faults`, and returns the ids of the jobs whose wrappers it killed. */
 async function injectFaults(server, faults, acknowledged) {
-  for (const { afterJobs, delayMs, withLauncher, againAfterMs } of faults) {
+  const struck = new Set();
+  for (; faults.length > 0; faults.shift()) {
+    const { afterJobs, delayMs, victims, wrappers, withHelpers, againAfterMs } = faults[0];
     await until(() => acknowledged.length >= afterJobs);
     await sleep(delayMs);
-    if (withLauncher) server.killLauncher();
-    await server.stop("SIGKILL");
+    if (victims.includes("launcher")) await server.killLauncher();
+    if (victims.includes("server")) await server.stop("SIGKILL");
+    if (victims.includes("wrappers"))
+      for (const id of server.killWrappers(wrappers, withHelpers)) struck.add(id);
+    if (!victims.includes("server")) continue;
     if (againAfterMs !== undefined) {
       // Once more, while it recovers.
       server.spawn();
@@ -119,6 +153,40 @@ async function injectFaults(server, faults, acknowledged) {
     }
     await server.spawn().ready();
   }
+  return struck;
+}
+
+/** One GPU at a time fails, is taken by a stranger or is drained, and comes back. Returns how often. */
+async function disturbGpus(server, nextOutage, goesOn) {
+  const call = (...request) => insist(() => server.api(...request));
+  let count = 0;
+  for (; goesOn(); count++) {
+    const { index, state, forMs } = nextOutage();
+    const [dead, off] = ["dead", "off"].map((word) =>
+      join(server.dir, `${word}-${server.smi.gpus[index].uuid}`),
+    );
+    const reaches = (check) =>
+      until(async () => check((await call("GET", "/gpus")).gpus.find((gpu) => gpu.index === index)), {
+        everyMs: 50,
+      });
+
+    if (state === "drained") await call("POST", "/gpus/drain", { indexes: [index] });
+    else
+      server.smi.set(
+        index,
+        state === "failed" ? { lost: "Unknown Error" } : { processes: [{ pid: process.pid }] },
+      );
+    if (state === "failed") writeFileSync(dead, "");
+    await reaches((gpu) => gpu.state === state && gpu.jobs.length === 0);
+    writeFileSync(off, "");
+    await sleep(forMs);
+
+    for (const path of [dead, off]) rmSync(path, { force: true });
+    server.smi.set(index, {});
+    if (state === "drained") await call("POST", "/gpus/resume", { indexes: [index] });
+    await reaches((gpu) => gpu.note === null);
+  }
+  return count;
 }
 
 function expectedEnd({ kind, after, cancelTook }, jobs) {
@@ -127,18 +195,19 @@ function expectedEnd({ kind, after, cancelTook }, jobs) {
   return { state: kind.exitCode ? "failed" : "succeeded", exitCode: kind.exitCode ?? 0 };
 }
 
-function checkEnds(acknowledged, jobs) {
+function checkEnds(acknowledged, jobs, struck) {
   return acknowledged.flatMap((entry) => {
     const job = jobs.get(entry.id);
     if (job?.name !== entry.name) return `Job ${entry.id} was lost, or its id was used again`;
+    if (job.state === "lost" && struck.has(job.id)) return [];
     const { state, exitCode = job.exitCode } = expectedEnd(entry, jobs);
     if (job.state === state && job.exitCode === exitCode) return [];
     return `Job ${job.id} should be ${state} (${exitCode}), but is ${job.state} (${job.exitCode}): ${job.note}`;
   });
 }
 
-/** A task runs once, and once more for each time that its job was preempted. */
-async function checkRuns(server, jobs) {
+/** A task runs once, and again only after a preemption, a failed GPU or, with a retry, the loss of its wrapper. */
+async function checkRuns(server, jobs, struck) {
   const runs = new Map();
   for (const task of readLines(join(server.dir, "ran"))) runs.set(task, (runs.get(task) ?? 0) + 1);
   const problems = [];
@@ -147,7 +216,8 @@ async function checkRuns(server, jobs) {
     if (!jobs.has(id)) problems.push(`Job ${id} ran, but the server does not know it`);
     if (count === 1 || !jobs.has(id)) continue;
     const { history } = await server.api("GET", `/jobs/${id}`);
-    const allowed = 1 + history.filter(({ kind }) => kind === "preempted").length;
+    const causes = ["preempted", "gpu-failed", ...(struck.has(id) ? ["retrying"] : [])];
+    const allowed = 1 + history.filter(({ kind }) => causes.includes(kind)).length;
     if (count > allowed) problems.push(`Task ${task} ran ${count} times`);
   }
   for (const { id, state, replicas } of jobs.values()) {
@@ -163,23 +233,37 @@ function checkNoProcessLeft(server) {
 }
 
 export function soak({ jobs: count, kills, seed }) {
-  return withServer(FLAGS, async (server) => {
-    const { steps, faults } = plan(count, kills, seed);
-    const acknowledged = [];
-    await server.api("POST", "/queues", { name: QUEUES[1], preemption: "all" });
-    await Promise.all([submitAll(server, steps, acknowledged), injectFaults(server, faults, acknowledged)]);
-    await until(async () => (await server.count("pending,running")) === 0, { everyMs: 50 });
+  return withServer(
+    FLAGS,
+    async (server) => {
+      const { steps, faults, nextOutage } = plan(count, kills, seed);
+      const acknowledged = [];
+      await server.api("POST", "/queues", { name: QUEUES[1], preemption: "all" });
+      const [struck, outages] = await Promise.all([
+        injectFaults(server, faults, acknowledged),
+        disturbGpus(server, nextOutage, () => acknowledged.length < count),
+        submitAll(server, steps, acknowledged, faults),
+      ]);
+      await until(async () => (await server.count("pending,running")) === 0, { everyMs: 50 });
 
-    const jobs = new Map((await server.api("GET", "/jobs")).jobs.map((job) => [job.id, job]));
-    const problems = [
-      ...checkEnds(acknowledged, jobs),
-      ...(await checkRuns(server, jobs)),
-      ...readLines(join(server.dir, "clashes")),
-      ...checkNoProcessLeft(server),
-    ];
-    const preempted = [...jobs.values()].filter((job) => job.preemptedBy).length;
-    return { problems: problems.map((problem) => `Seed ${seed}: ${problem}`), jobs: jobs.size, preempted };
-  });
+      const jobs = new Map((await server.api("GET", "/jobs")).jobs.map((job) => [job.id, job]));
+      const problems = [
+        ...checkEnds(acknowledged, jobs, struck),
+        ...(await checkRuns(server, jobs, struck)),
+        ...readLines(join(server.dir, "clashes")),
+        ...checkNoProcessLeft(server),
+      ];
+      const preempted = [...jobs.values()].filter((job) => job.preemptedBy).length;
+      return {
+        problems: problems.map((problem) => `Seed ${seed}: ${problem}`),
+        jobs: jobs.size,
+        preempted,
+        struck: struck.size,
+        outages,
+      };
+    },
+    MACHINE,
+  );
 }
 
 /** A restart would hide a leak, so memory is watched over a run of its own, without kills. */
@@ -196,9 +280,12 @@ function watchMemory({ jobs, seed }) {
 }
 
 async function reportFaults(settings) {
-  const { problems, jobs, preempted } = await soak(settings);
+  const { problems, jobs, preempted, struck, outages } = await soak(settings);
   for (const problem of problems) console.log(problem);
-  console.log(`${jobs} jobs ended, of which ${preempted} were preempted on the way.`);
+  console.log(
+    `${jobs} jobs ended, of which ${preempted} were preempted and ${struck} lost a wrapper on the way.`,
+  );
+  console.log(`A GPU went out of service ${outages} times.`);
   printFigure({
     name: "Jobs lost, wrong or run twice, GPU clashes, processes left",
     value: problems.length,

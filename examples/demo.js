@@ -97,7 +97,7 @@ const server = spawn(
   process.execPath,
   [HEADWAY, "serve", "--port", flags.port, "--notice", NOTICE, ...MACHINE],
   {
-    env: { PATH: process.env.PATH, HEADWAY_HOME: home },
+    env: { PATH: process.env.PATH, HEADWAY_HOME: home, CUDA_VISIBLE_DEVICES: "" },
     stdio: ["ignore", "ignore", "pipe"],
     detached: true,
   },

@@ -3,6 +3,7 @@
 import type { Readable } from "node:stream";
 import type { Engine, JobSpec, PassResult, QueueSpec, Reason, Resources } from "../engine/index.js";
 import type { FailureKind } from "./errors.js";
+import type { GpuControl, RunUse } from "./gpus.js";
 import type { Conduct, JobChange, JobProgram, Recipe, RerunRequest, SignalRequest } from "./job-options.js";
 import type { Ledger } from "./ledger.js";
 
@@ -82,6 +83,8 @@ export interface JobRecord {
   /** Why it ended or went back in line, where the state does not say: a failed dependency, a preemption. */
   readonly note?: string;
   readonly preemptedBy?: string;
+  /** Of its current or last run, where the driver measures it. */
+  readonly use?: RunUse;
   /** On Kubernetes, for a job that has not ended. */
   readonly pods?: PodHealth;
 }
@@ -250,6 +253,8 @@ export interface Backend {
   readonly control?: JobControl;
   /** Absent where the server's own token is the only one. */
   readonly accounts?: Accounts;
+  /** Absent where the driver does not watch GPUs. */
+  readonly gpus?: GpuControl;
 
   /** Where there are replicas: the place for the console's sign-outs. */
   readonly signOuts?: SharedText;

@@ -19,6 +19,7 @@ export const COMMAND_GROUPS = {
   },
   Server: {
     serve: "Schedule jobs on this machine, or pods on Kubernetes",
+    gpus: "Show who holds each GPU and how busy it is, or drain one",
     console: "Open the web console, signed in",
     token: "Print your kubeconfig's token, for a server on Kubernetes",
     user: "Give out and revoke users' tokens",

@@ -12,6 +12,8 @@ import type {
 } from "../backend/backend.js";
 import type { Steps } from "../backend/steps.js";
 import { Engine, type Reason } from "../engine/index.js";
+import { GpuPool } from "./gpus/gpu-pool.js";
+import { Gpus } from "./gpus/gpus.js";
 import { Housekeeping, type Retention } from "./housekeeping.js";
 import { Admission } from "./jobs/admission.js";
 import { Control } from "./jobs/control.js";
@@ -21,7 +23,7 @@ import { LiveJobs } from "./jobs/live-jobs.js";
 import { LocalLedger } from "./ledger.js";
 import { Clock } from "./machine/clock.js";
 import type { Home } from "./machine/home.js";
-import type { Machine } from "./machine/machine.js";
+import type { Machine, MachineSize } from "./machine/machine.js";
 import { Queues } from "./queues.js";
 import { Runs } from "./runs/runs.js";
 import { Scheduler } from "./scheduler.js";
@@ -33,13 +35,15 @@ import { TokenFiles } from "./users/token-files.js";
 /** How many finished jobs the engine learns from after a restart. */
 const REMEMBERED_RUNS = 10_000;
 
-export interface BackendSettings extends Retention {
+export interface BackendSettings extends Retention, Pick<MachineSize, "gpus"> {
   readonly log: Log;
   /** Where users find their tokens. Without it, they are given them by hand. */
   readonly usersDirectory?: string | undefined;
   readonly legacyBlocking?: boolean | undefined;
   /** Seconds from TERM to KILL. Default: 10, and 30 for a preemption. */
   readonly grace?: number | undefined;
+  /** Seconds between two looks at the GPUs. Default: 5. */
+  readonly gpuPollSeconds?: number | undefined;
 }
 
 /** Puts the parts together. It owns the database from here on, and calls `unlock` when it has closed it. */
@@ -49,6 +53,7 @@ export class LocalBackend implements Backend {
   readonly control: Control;
   readonly accounts: UnixAccounts;
   readonly ledger: LocalLedger;
+  readonly gpus: Gpus;
   private readonly listeners = new Set<(event: BackendEvent) => void>();
   private readonly clock: Clock;
   private readonly journal: Journal;
@@ -66,18 +71,23 @@ export class LocalBackend implements Backend {
     private readonly database: Database,
     private readonly unlock: () => void,
     home: Home,
-    { node, gpus }: Machine,
+    { node, subtree }: Machine,
     private readonly settings: BackendSettings,
   ) {
     const { log, grace, legacyBlocking, usersDirectory } = settings;
     const publish = (event: BackendEvent): void => this.publish(event);
-    const changed = (): void => this.scheduler.runSoon();
+    const changed = (): void => {
+      this.gpus.tellEngine();
+      this.scheduler.runSoon();
+    };
     const engine = new Engine({ legacyBlocking });
     const clock = new Clock(log);
     const store = new JobStore(database);
     const journal = new Journal(store, clock, publish, log, changed);
-    const live = new LiveJobs(engine, node.name, journal, clock);
+    const pool = new GpuPool({ visible: process.env.CUDA_VISIBLE_DEVICES, count: settings.gpus }, log);
+    const live = new LiveJobs(engine, { name: node.name, pool }, journal, clock);
     const tokenFiles = usersDirectory === undefined ? undefined : new TokenFiles(usersDirectory, home.folder);
+    const checkGpus = (): Promise<unknown> | undefined => this.gpus.watch.lookAgain();
     const shared = { engine, clock, store, journal, live, home, log, publish };
 
     this.engine = engine;
@@ -87,15 +97,19 @@ export class LocalBackend implements Backend {
     this.live = live;
     this.finder = new JobFinder(live, journal, store, node.name);
     this.queues = new Queues(database, journal, engine, live);
-    this.admission = new Admission(engine, node.capacity, this.queues, this.finder);
+    this.admission = new Admission(engine, pool, this.queues, this.finder);
     this.accounts = new UnixAccounts(database, journal, clock, log, tokenFiles);
-    this.runs = new Runs({ ...shared, gpus, grace, changed });
+    this.runs = new Runs({ ...shared, pool, checkGpus, subtree, grace, changed });
     this.ledger = new LocalLedger(store.runs, journal, this.runs, clock);
     this.scheduler = new Scheduler({ ...shared, runs: this.runs });
+    this.gpus = new Gpus(
+      { ...shared, pool, node, database, runs: this.runs, scheduler: this.scheduler, finder: this.finder },
+      settings.gpuPollSeconds,
+    );
     this.housekeeping = new Housekeeping({ ...shared, runs: this.runs }, settings);
     this.control = new Control({
       ...shared,
-      node,
+      node: () => this.gpus.node(),
       queues: this.queues,
       admission: this.admission,
       finder: this.finder,
@@ -111,6 +125,8 @@ export class LocalBackend implements Backend {
   async start(): Promise<void> {
     const { journal, live, store, admission } = this;
     await journal.change(live.restore(store.ofUnfinishedSubmissions(), (it) => admission.findDoom(it)));
+    this.runs.adopt();
+    await this.gpus.open();
     await this.runs.open();
     await this.scheduler.change(journal.catchUp());
     this.control.open();
@@ -154,7 +170,7 @@ export class LocalBackend implements Backend {
   }
 
   refineReason(id: string, reason: Reason): Reason {
-    return this.live.refineReason(id, reason);
+    return this.gpus.refineReason(this.live.refineReason(id, reason));
   }
 
   jobHistory(id: string): JobEvent[] {
@@ -196,6 +212,7 @@ export class LocalBackend implements Backend {
   }
 
   private async shutDown(): Promise<void> {
+    this.gpus.watch.close();
     await Promise.all([this.control.close(), this.scheduler.close()]);
     await Promise.all([this.runs.close(), this.housekeeping.close()]);
     await this.journal.change(this.journal.flush());

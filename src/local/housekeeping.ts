@@ -2,6 +2,7 @@ import { readdir, rm, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../backend/backend.js";
 import type { Steps } from "../backend/steps.js";
+import type { Job } from "./jobs/job.js";
 import type { LiveJobs } from "./jobs/live-jobs.js";
 import type { Clock } from "./machine/clock.js";
 import type { Home } from "./machine/home.js";
@@ -55,6 +56,7 @@ export class Housekeeping {
       ),
       this.repeat("note the time", PRUNE_EVERY_MS, () => this.context.home.showAlive()),
       this.repeat("remove old task files", PRUNE_EVERY_MS, () => this.sweepClaims()),
+      this.repeat("record what jobs use", PRUNE_EVERY_MS, () => this.recordUse()),
       this.repeat("trim a long log", TRIM_EVERY_MS, () => this.trimLogs()),
     ];
   }
@@ -114,6 +116,13 @@ export class Housekeeping {
       const claim = await stat(home.claimOf(key)).catch(() => undefined);
       if (claim && Date.now() - claim.mtimeMs > STALE_CLAIM_MS) await rm(home.claimOf(key), { force: true });
     }
+  }
+
+  /** It changes with every measurement, and is otherwise stored only when something happens to the job. */
+  private async recordUse(): Promise<void> {
+    const { store, journal, runs } = this.context;
+    const measured = (): Job[] => runs.jobs().filter(({ run }) => run?.use);
+    if (measured().length > 0) await journal.commit(() => measured().map((job) => store.save(job)));
   }
 
   private async trimLogs(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Backend } from "../backend/backend.js";
 import { type BackendSettings, LocalBackend } from "./backend.js";
 import { checkSystem } from "./launcher/wrapper.js";
 import { Home } from "./machine/home.js";
-import { type MachineSize, surveyMachine } from "./machine/machine.js";
+import { describeCapacity, describeEnforcement, type MachineSize, surveyMachine } from "./machine/machine.js";
 import { lockState, openDatabase } from "./store/database.js";
 
 export { serverOwner } from "./machine/unix-users.js";
@@ -18,7 +18,7 @@ export interface LocalOptions extends MachineSize, BackendSettings {
 /** Resolves once the jobs of an earlier server have been taken over, and the first pass has run. */
 export async function openLocalBackend(
   options: LocalOptions,
-): Promise<Backend & Required<Pick<Backend, "control" | "accounts">>> {
+): Promise<Backend & Required<Pick<Backend, "control" | "accounts" | "gpus">>> {
   checkSystem();
   const home = new Home(options.home);
   home.prepare(options.log);
@@ -27,8 +27,11 @@ export async function openLocalBackend(
   let backend: LocalBackend | undefined;
   try {
     database = openDatabase(home.database);
-    backend = new LocalBackend(database, unlock, home, await surveyMachine(options, options.log), options);
+    const machine = surveyMachine(options, options.log);
+    backend = new LocalBackend(database, unlock, home, machine, options);
     await backend.start();
+    options.log.info(describeCapacity(backend.gpus.node()));
+    options.log.info(describeEnforcement(machine.subtree));
     return backend;
   } catch (error) {
     await backend?.close();

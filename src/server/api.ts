@@ -10,6 +10,7 @@ import type { Comparison } from "../replay/comparison.js";
 import type * as access from "./schemas/access.js";
 import type * as cluster from "./schemas/cluster.js";
 import type * as common from "./schemas/common.js";
+import type * as gpus from "./schemas/gpus.js";
 import type * as jobOptions from "./schemas/job-options.js";
 import type * as jobs from "./schemas/jobs.js";
 import type * as queues from "./schemas/queues.js";
@@ -63,6 +64,9 @@ export type StrategyList = z.output<typeof queues.strategyList>;
 
 export type Node = z.output<typeof cluster.node>;
 export type NodeList = z.output<typeof cluster.nodeList>;
+export type Gpu = z.output<typeof gpus.gpu>;
+export type GpuList = z.output<typeof gpus.gpuList>;
+export type GpuSelection = z.input<typeof gpus.gpuSelection>;
 export type Timeline = z.output<typeof cluster.timeline>;
 export type TimelineJob = z.output<typeof cluster.timelineJob>;
 export type ChangeNotice = z.output<typeof cluster.changeNotice>;
@@ -121,6 +125,10 @@ export interface Routes {
   "GET /strategies": { response: StrategyList };
 
   "GET /nodes": { response: NodeList };
+  "GET /gpus": { response: GpuList };
+  /** These two answer with the GPUs that were named. */
+  "POST /gpus/drain": { body: GpuSelection; response: GpuList };
+  "POST /gpus/resume": { body: GpuSelection; response: GpuList };
   "GET /timeline": { query: { queue?: string; limit?: number }; response: Timeline };
   /**
    * Replays the body (a trace file as `application/octet-stream`), or without one this server's history,

@@ -16,6 +16,7 @@ import { Notices } from "./notices.js";
 import { sessionRoutes, userRoutes } from "./routes/access.js";
 import { clusterRoutes } from "./routes/cluster.js";
 import { consoleRoutes } from "./routes/console.js";
+import { gpuRoutes } from "./routes/gpus.js";
 import { jobChangeRoutes } from "./routes/job-changes.js";
 import { jobControlRoutes } from "./routes/job-control.js";
 import { jobRoutes } from "./routes/jobs.js";
@@ -42,6 +43,7 @@ const API_ROUTES = [
   queueChangeRoutes,
   clusterRoutes,
   usageRoutes,
+  gpuRoutes,
   userRoutes,
 ];
 

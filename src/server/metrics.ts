@@ -1,6 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Backend, JobRecord, PodHealth } from "../backend/backend.js";
 import type { QueueStatus, Resources } from "../engine/index.js";
+import { addGpuMetrics } from "./gpu-metrics.js";
 import { finiteAmounts, sumAmounts } from "./views/values.js";
 import { UNKNOWN_QUEUE, WaitingCensus, type WaitingCounts } from "./waiting-census.js";
 
@@ -85,7 +86,7 @@ export interface Metrics {
 }
 
 /** Events are counted as they happen. The state of queues is read only when somebody scrapes. */
-export function createMetrics(backend: Backend): Metrics {
+export function createMetrics(backend: Backend, isPublic: boolean): Metrics {
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: EVENT_LOOP_SAMPLE_MS });
@@ -165,7 +166,7 @@ export function createMetrics(backend: Backend): Metrics {
       const queues = backend.engine.queues();
       countOnly(new Set(queues.map(({ name }) => name)));
       return Registry.merge([
-        readState(backend, queues),
+        readState(backend, queues, isPublic),
         readJobs(queues, waiting, jobs),
         registry,
       ]).metrics();
@@ -200,7 +201,7 @@ function readJobs(
   return registry;
 }
 
-function readState(backend: Backend, queues: readonly QueueStatus[]): Registry {
+function readState(backend: Backend, queues: readonly QueueStatus[], isPublic: boolean): Registry {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `headway_${name}`, help, labelNames, registers: [registry] });
@@ -222,6 +223,8 @@ function readState(backend: Backend, queues: readonly QueueStatus[]): Registry {
     gauge("used", "What is in use on all nodes", "resource"),
     sumAmounts([none, ...nodes.map((node) => node.used)]),
   );
+
+  if (backend.gpus) addGpuMetrics(backend.gpus.list(), gauge, !isPublic);
 
   const info = gauge(
     "queue_info",

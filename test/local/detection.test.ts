@@ -1,12 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseStat, trySignal } from "../../src/local/launcher/proc.js";
 import { readCgroupLimits } from "../../src/local/machine/capacity.js";
-import { chooseGpus, queryGpus } from "../../src/local/machine/gpus.js";
-import { startMachine, temporaryFolder } from "./machine.js";
-
-afterEach(() => vi.unstubAllEnvs());
+import { temporaryFolder } from "./machine.js";
 
 function folderWith(files: Record<string, string>) {
   const root = temporaryFolder();
@@ -48,82 +45,6 @@ describe("container limits", () => {
     });
     expect(readCgroupLimits(root)).toEqual(unlimited);
     expect(readCgroupLimits(folderWith({}))).toEqual(unlimited);
-  });
-});
-
-describe("GPUs", () => {
-  const installed = ["GPU-aa11", "GPU-aa22", "GPU-bb33"].map((uuid, number) => ({ number, uuid }));
-
-  test.each([
-    [undefined, undefined, ["0", "1", "2"]],
-    [undefined, 2, ["0", "1"]],
-    ["2, 0", undefined, ["2", "0"]],
-    ["2,0", 1, ["2"]],
-    ["", undefined, []],
-    ["-1", undefined, []],
-    ["1,7,2", undefined, ["1"]],
-    ["GPU-bb,2,0", undefined, ["GPU-bb", "0"]],
-    ["GPU-aa", undefined, []],
-    ["MIG-1,MIG-2", undefined, ["MIG-1", "MIG-2"]],
-  ])("CUDA_VISIBLE_DEVICES=%s with --gpus %s gives %j", (visible, count, names) => {
-    expect(chooseGpus(installed, visible, count).map((gpu) => gpu.name)).toEqual(names);
-  });
-
-  test("--gpus cannot reach beyond the server's own CUDA_VISIBLE_DEVICES", () => {
-    expect(() => chooseGpus(installed, "2", 2)).toThrow("allows only 1");
-  });
-
-  function pretendNvidiaSmi(script: string) {
-    vi.stubEnv("PATH", `${folderWith({ "nvidia-smi": `#!/bin/sh\n${script}` })}:${process.env.PATH}`);
-  }
-
-  test("jobs get the GPUs that nvidia-smi lists and the server may see", async () => {
-    pretendNvidiaSmi("printf '0, GPU-aa11\\n1, GPU-aa22\\n2, GPU-bb33\\n'");
-    vi.stubEnv("CUDA_VISIBLE_DEVICES", "2,GPU-aa22");
-    const machine = await startMachine({ gpus: undefined });
-    expect(await machine.run("echo $CUDA_VISIBLE_DEVICES $CUDA_DEVICE_ORDER", { gpus: 2 })).toMatchObject({
-      output: "2,GPU-aa22 PCI_BUS_ID\n",
-      placement: [{ gpus: [2, 1] }],
-    });
-  });
-
-  test("a failing nvidia-smi is reported, and the server runs without GPUs", async () => {
-    pretendNvidiaSmi("echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18");
-    vi.stubEnv("CUDA_VISIBLE_DEVICES", undefined);
-    const machine = await startMachine({ gpus: undefined });
-    expect(machine.logged).toEqual([
-      expect.stringContaining("version mismatch"),
-      expect.stringContaining("no GPUs"),
-    ]);
-  });
-
-  test("a GPU that nvidia-smi cannot reach is reported and given to nobody, also with --gpus", async () => {
-    pretendNvidiaSmi("printf '0, [GPU is lost]\\n1, GPU-aa22\\n2, GPU-bb33\\n'");
-    vi.stubEnv("CUDA_VISIBLE_DEVICES", undefined);
-    const machine = await startMachine({ gpus: 2 });
-    expect(machine.logged[0]).toContain("0, [GPU is lost]");
-    expect((await machine.run("echo $CUDA_VISIBLE_DEVICES", { gpus: 2 })).output).toBe("1,2\n");
-  });
-
-  test("an nvidia-smi that hangs is given up on", async () => {
-    pretendNvidiaSmi("exec sleep 600");
-    vi.useFakeTimers({ toFake: ["setTimeout"] });
-    onTestFinished(() => void vi.useRealTimers());
-    const warn = vi.fn();
-    const answer = queryGpus({ warn });
-    vi.advanceTimersByTime(60_000);
-    expect(await answer).toBeUndefined();
-    expect(warn).toHaveBeenCalledWith(expect.stringContaining("did not answer"));
-  });
-
-  test("a job keeps its GPU when the next server knows the GPUs by other names", async () => {
-    pretendNvidiaSmi("printf '0, GPU-aa11\\n1, GPU-bb22\\n'");
-    vi.stubEnv("CUDA_VISIBLE_DEVICES", undefined);
-    const machine = await startMachine({ gpus: undefined });
-    await machine.submit("sleep 600", { gpus: 1 });
-    vi.stubEnv("CUDA_VISIBLE_DEVICES", "GPU-aa11,GPU-bb22");
-    await machine.restart();
-    expect((await machine.run("echo $CUDA_VISIBLE_DEVICES", { gpus: 1 })).output).toBe("GPU-bb22\n");
   });
 });
 

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { JOB_STATES, type JobState } from "../../backend/backend.js";
 import { call } from "../../caller/http.js";
+import { formatAmount, MEMORY } from "../../engine/units.js";
 import { oneOf } from "../../manifest/values.js";
 import type { Job } from "../../server/api.js";
 import { examples, integerFlag, listFlag, type OutputFormat, outputOption } from "../flags.js";
@@ -30,6 +31,7 @@ const COLUMNS: readonly Column<Job>[] = [
   { title: "PRIO", cell: (job) => job.priority, align: "right" },
   { title: "RESOURCES", cell: describeRequest },
   { title: "TIME", cell: describeTime },
+  { title: "GPU USE", cell: describeGpuUse, optional: true },
   { title: "PLACE", cell: (job) => job.position ?? "", align: "right", optional: true },
   { title: "START", cell: describeStart, optional: true },
   { title: "REASON", cell: describeCause, optional: true },
@@ -110,6 +112,19 @@ function describeTime({ state, submittedAt, startedAt, finishedAt, limit }: Job)
   if (state === "pending") return formatElapsed(submittedAt);
   if (startedAt === null) return "-";
   return formatElapsed(startedAt, finishedAt) + (limit === null ? "" : `/${formatSpan(limit)}`);
+}
+
+/** Average utilization, peak memory, and the GPUs that it took without being given them. */
+function describeGpuUse({ use }: Job): string {
+  if (use === null) return "";
+  const { gpuUtilization, peakGpuMemory, strayGpus } = use;
+  return [
+    gpuUtilization !== null && `${gpuUtilization}%`,
+    peakGpuMemory !== null && formatAmount(MEMORY, peakGpuMemory),
+    strayGpus.length > 0 && `took GPU ${strayGpus.join(",")}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 function describeStart({ state, estimatedStart }: Job): string {

@@ -5,14 +5,9 @@ import type { Caller, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
 import { highestPriority, whyBarred } from "../../backend/queue-access.js";
-import {
-  describeAmount,
-  type Engine,
-  formatAmount,
-  GPU,
-  type Resources,
-  ROOT_QUEUE,
-} from "../../engine/index.js";
+import { describeAmount, type Engine, formatAmount, GPU, MEMORY, ROOT_QUEUE } from "../../engine/index.js";
+import type { GpuPool } from "../gpus/gpu-pool.js";
+import { isInstance } from "../gpus/selection.js";
 import { checkProgram } from "../launcher/exec-limits.js";
 import type { Queues } from "../queues.js";
 import { awaitedId, failedDependencyNote, waitsOf } from "./dependencies.js";
@@ -35,7 +30,7 @@ export interface Admitted {
 export class Admission {
   constructor(
     private readonly engine: Engine,
-    private readonly capacity: Resources,
+    private readonly gpus: GpuPool,
     private readonly queues: Queues,
     private readonly finder: JobFinder,
   ) {}
@@ -64,6 +59,7 @@ export class Admission {
       signal: submission.signal,
       requeue: submission.requeue,
       attached: submission.attached,
+      memoryLimit: resources[MEMORY] || undefined,
     };
     this.checkFitsMachine(submission);
     this.checkNotOversized(newJob({ ...draft, id: 0 }, undefined, priority), now);
@@ -120,8 +116,14 @@ export class Admission {
 
   /** The engine would say the same, but in terms of nodes. */
   private checkFitsMachine({ resources, replicas }: Submission): void {
+    if ((resources[GPU] ?? 0) > 1 && this.gpus.devices.some(isInstance)) {
+      throw invalid(
+        "A process can use only one MIG instance. For several, ask for --replicas with one each.",
+      );
+    }
+    const capacity = this.engine.nodes()[0]?.capacity ?? {};
     for (const [resource, each] of Object.entries(resources)) {
-      const present = Object.hasOwn(this.capacity, resource) ? this.capacity[resource] : undefined;
+      const present = Object.hasOwn(capacity, resource) ? capacity[resource] : undefined;
       const needed = each * replicas;
       if (needed <= (present ?? 0) + ROUNDING_ERROR) continue;
       const has = present ? formatAmount(resource, present) : "none";

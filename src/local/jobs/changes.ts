@@ -14,7 +14,7 @@ import type { Job, Terms } from "./job.js";
 
 export interface ChangesContext extends IntakeContext {
   readonly engine: Engine;
-  readonly node: NodeSpec;
+  readonly node: () => NodeSpec;
   readonly queues: Queues;
   readonly runs: Runs;
 }
@@ -85,7 +85,8 @@ export class Changes {
     if (caller.admin || extended.size === 0) return;
     const situation = {
       engine,
-      node,
+      node: node(),
+      host: live.host,
       queues: queues.list(),
       running: runs.jobs(),
       now,

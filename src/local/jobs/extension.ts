@@ -2,11 +2,12 @@
 
 import { Engine, type NodeSpec, type QueueSpec } from "../../engine/index.js";
 import type { Job } from "./job.js";
-import { runningSpec, waitingSpec } from "./job-spec.js";
+import { type Host, runningSpec, waitingSpec } from "./job-spec.js";
 
 export interface Situation {
   readonly engine: Engine;
   readonly node: NodeSpec;
+  readonly host: Host;
   readonly queues: readonly QueueSpec[];
   readonly running: readonly Job[];
   readonly now: number;
@@ -35,12 +36,15 @@ export function findDelayed(
 }
 
 /** Asks an engine of its own, in which nothing else waits, so that the cost is that of the running jobs. */
-function earliestStart(waiting: Job, running: readonly Job[], { node, queues, now }: Situation): number {
+function earliestStart(
+  waiting: Job,
+  running: readonly Job[],
+  { node, host, queues, now }: Situation,
+): number {
   const engine = new Engine();
   engine.setNode(node);
   for (const queue of queues) engine.setQueue({ ...queue, strategy: "backfill", preemption: "none" });
-  for (const job of running)
-    engine.setJob(runningSpec(job, now, node.name, Math.min(job.startedAt ?? now, now)));
+  for (const job of running) engine.setJob(runningSpec(job, now, host, Math.min(job.startedAt ?? now, now)));
   engine.setJob(waitingSpec(waiting, now, undefined));
   if (engine.pass(now).starts.length > 0) return now;
   return engine.queues().find(({ name }) => name === waiting.queue)?.reservation?.at ?? Infinity;

@@ -24,6 +24,7 @@ export class LocalJobRecord implements JobRecord {
   readonly placement: JobRecord["placement"];
   readonly note: string | undefined;
   readonly preemptedBy: string | undefined;
+  readonly use: JobRecord["use"];
   readonly stopping: boolean;
   readonly maxRunning: number | undefined;
   readonly #job: Job;
@@ -48,6 +49,7 @@ export class LocalJobRecord implements JobRecord {
     this.placement = job.run?.gpus.map((gpus) => ({ node, gpus: gpus.map((gpu) => gpu.number) }));
     this.note = job.note;
     this.preemptedBy = job.preemptedBy;
+    this.use = job.run?.use;
     this.stopping = job.state === "running" && job.run?.stop !== undefined;
     this.maxRunning = template.maxRunning;
     this.#job = job;

@@ -1,6 +1,14 @@
 /** Jobs in the engine's terms. */
 
-import type { Engine, JobSpec, Prerequisites, Reason, TaskSpec } from "../../engine/index.js";
+import {
+  type Engine,
+  GPU,
+  type JobSpec,
+  type Prerequisites,
+  type Reason,
+  type TaskSpec,
+} from "../../engine/index.js";
+import { engineName, type GpuPool } from "../gpus/gpu-pool.js";
 import { awaitedId, waitsOf } from "./dependencies.js";
 import type { Job, Template } from "./job.js";
 
@@ -57,10 +65,23 @@ export function waitingSpec(job: Job, submittedAt: number, ineligible: Reason | 
   };
 }
 
-export function runningSpec(job: Job, submittedAt: number, node: string, startedAt: number): JobSpec {
+/** Where jobs run. */
+export interface Host {
+  readonly name: string;
+  readonly pool: GpuPool;
+}
+
+export function runningSpec(job: Job, submittedAt: number, host: Host, startedAt: number): JobSpec {
   const spec = waitingSpec(job, submittedAt, undefined);
   const leaving = job.run?.stop !== undefined;
-  return { ...spec, tasks: spec.tasks.map((task) => ({ ...task, node, startedAt, leaving })) };
+  const tasks = spec.tasks.map((task, rank) => {
+    const gpus = job.run?.gpus[rank] ?? [];
+    const devices = host.pool.findAll(gpus).map(engineName);
+    // After a restart it may hold GPUs that are no longer the server's. They take up none of those that are.
+    const request = devices.length < gpus.length ? { ...task.request, [GPU]: devices.length } : task.request;
+    return { ...task, request, node: host.name, devices, startedAt, leaving };
+  });
+  return { ...spec, tasks };
 }
 
 /** A job that was cancelled or lost says nothing about how long jobs take. */

@@ -1,9 +1,9 @@
 /** A job as this driver keeps it. Its command, directory and environment stay in the database. */
 
 import type { JobFilter, JobState } from "../../backend/backend.js";
+import type { RunUse } from "../../backend/gpus.js";
 import type { Conduct } from "../../backend/job-options.js";
 import type { Resources } from "../../engine/index.js";
-import type { Gpu } from "../machine/gpus.js";
 
 /** What the jobs of one submission share: one job, or all those of an array. */
 export interface Template extends Conduct {
@@ -20,6 +20,15 @@ export interface Template extends Conduct {
   readonly maxRunning: number | undefined;
   readonly after: readonly string[];
   readonly mayPreempt: boolean;
+  /** The bytes past which a replica is stopped. Release 0.1 enforced none, so its jobs have none. */
+  readonly memoryLimit?: number | undefined;
+}
+
+/** A GPU as a run was given it. */
+export interface Gpu {
+  readonly number: number;
+  /** What went into `CUDA_VISIBLE_DEVICES`. */
+  readonly name: string;
 }
 
 /** Why a run is being ended. It is stored before any signal is sent, so that a restart knows it. */
@@ -27,6 +36,7 @@ export type Stop =
   | { readonly cause: "cancel"; readonly note: string }
   | { readonly cause: "requeue"; readonly note: string }
   | { readonly cause: "timeout"; readonly note: string }
+  | { readonly cause: "memory"; readonly note: string }
   | { readonly cause: "preempt"; readonly note: string; readonly by: string }
   | { readonly cause: "replica"; readonly note: string; readonly exitCode: number | undefined };
 
@@ -43,6 +53,7 @@ export interface Run {
   stop: Stop | undefined;
   /** The limit of which its signal has warned it. */
   warnedOf?: number;
+  use?: RunUse;
 }
 
 /** What `headway set` changes. */

@@ -14,7 +14,7 @@ import {
 } from "./dependencies.js";
 import { describeEnd, isFinished, type Job, type Template, type Terms } from "./job.js";
 import { JobArray } from "./job-array.js";
-import { runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
+import { type Host, runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
 import { LightJobs, TOO_MANY_LIGHT_JOBS } from "./light-jobs.js";
 
 export interface Ending {
@@ -40,7 +40,7 @@ export class LiveJobs {
 
   constructor(
     private readonly engine: Engine,
-    private readonly node: string,
+    readonly host: Host,
     private readonly journal: Journal,
     private readonly clock: Clock,
   ) {}
@@ -143,7 +143,7 @@ export class LiveJobs {
     } else if (job.startedAt === undefined) {
       this.engine.setJob(waitingSpec(job, submittedAt, ineligible));
     } else {
-      this.engine.setJob(runningSpec(job, submittedAt, this.node, Math.min(job.startedAt, this.clock.now())));
+      this.engine.setJob(runningSpec(job, submittedAt, this.host, Math.min(job.startedAt, this.clock.now())));
     }
   }
 

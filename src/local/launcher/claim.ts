@@ -1,4 +1,7 @@
-/** A task's claim file. Its wrapper writes its own line of /proc/PID/stat, and later the exit code and the uptime. */
+/**
+ * A task's claim file. Its wrapper writes its own line of /proc/PID/stat, and at the end a line with the exit code,
+ * the uptime and, if the kernel ended the command at its limit on memory, `oom`.
+ */
 
 import { readFileSync, statSync } from "node:fs";
 import { type ProcessInfo, parseStat, readUptime, TICKS_PER_SECOND } from "./proc.js";
@@ -13,6 +16,7 @@ interface ClaimedEnd {
   readonly exitCode: number;
   readonly ranSeconds: number | undefined;
   readonly secondsAgo: number;
+  readonly outOfMemory: boolean;
 }
 
 export function readClaim(path: string, isOfThisBoot = true): Claim | undefined {
@@ -20,7 +24,7 @@ export function readClaim(path: string, isOfThisBoot = true): Claim | undefined 
   if (stat === undefined) return undefined;
   const [identity = "", ending = ""] = readFileSync(path, "latin1").split("\n").slice(0, -1);
   const wrapper = parseStat(identity);
-  const [, code, uptime] = /^(\d+)(?: ([\d.]+))?$/.exec(ending) ?? [];
+  const [, code, uptime, cause] = /^(\d+)(?: ([\d.]+))?( oom)?$/.exec(ending) ?? [];
   if (wrapper === undefined || code === undefined) return { wrapper };
 
   // The file's age depends on a clock that can be set, so it serves only where the uptime does not: after a
@@ -32,6 +36,7 @@ export function readClaim(path: string, isOfThisBoot = true): Claim | undefined 
     wrapper,
     end: {
       exitCode: Number(code),
+      outOfMemory: cause !== undefined,
       ranSeconds: endedAt && endedAt - wrapper.startTicks / TICKS_PER_SECOND,
       secondsAgo: now && endedAt ? now - endedAt : fileAge,
     },

@@ -1,5 +1,6 @@
 /** Which processes belong to which task. A process is looked into once, so a census costs what is new. */
 
+import { readCgroupKey } from "./cgroup.js";
 import {
   listPids,
   type ProcessInfo,
@@ -41,7 +42,12 @@ export class Family {
     }
   }
 
+  knows({ pid, startTicks }: ProcessInfo): boolean {
+    return (this.members.get(pid) ?? this.helpers.get(pid))?.startTicks === startTicks;
+  }
+
   add(process: ProcessInfo): void {
+    if (this.knows(process)) return;
     const mayHelp = !this.rolesAreFinal || readLockLimit(process.pid) === this.marks.helper;
     (mayHelp ? this.helpers : this.members).set(process.pid, process);
   }
@@ -60,7 +66,7 @@ export class Family {
   }
 }
 
-/** A process belongs to the task whose session, parent, mark or variable it has. */
+/** A process belongs to the task whose session, parent, mark, control group or variable it has. */
 export class Families {
   private readonly byKey = new Map<string, Family>();
   private readonly byMark = new Map<string | undefined, Family>();
@@ -105,9 +111,19 @@ export class Families {
     }
   }
 
+  /** Brings all families up to date, without reading the processes that they know. */
+  survey(): void {
+    this.look();
+    for (const family of this.byKey.values()) {
+      for (const pid of family.members.keys()) if (this.seen.get(pid) !== family) family.members.delete(pid);
+      family.settleRoles();
+    }
+  }
+
   /** Hands each new process to its family. False if one ended before it could be read. */
   private look(): boolean {
-    const earlier = performance.now() - this.listedAtMs < TRUST_LISTING_MS ? this.seen : undefined;
+    const earlier = this.seen;
+    const isRecent = performance.now() - this.listedAtMs < TRUST_LISTING_MS;
     const from = this.latestPid;
     this.latestPid = readLatestPid();
     const pids = listPids();
@@ -120,7 +136,7 @@ export class Families {
     const newcomers: ProcessInfo[] = [];
     let noneEscaped = true;
     for (const pid of pids) {
-      if (earlier?.has(pid) && !mayBeReused(pid)) {
+      if (isRecent && earlier.has(pid) && !mayBeReused(pid)) {
         this.seen.set(pid, earlier.get(pid));
         continue;
       }
@@ -130,7 +146,8 @@ export class Families {
       noneEscaped &&= process?.alive === true;
     }
     for (const process of newcomers.sort(parentsFirst)) {
-      const family = this.findFamily(process);
+      const former = earlier.get(process.pid);
+      const family = former?.knows(process) ? former : this.findFamily(process);
       this.seen.set(process.pid, family);
       family?.add(process);
     }
@@ -144,6 +161,7 @@ export class Families {
       this.bySession.get(session) ??
       this.seen.get(parent) ??
       this.byMark.get(readLockLimit(pid)) ??
+      this.byKey.get(readCgroupKey(pid) ?? "") ??
       this.byKey.get(readVariable(pid, MARKER) ?? "")
     );
   }

@@ -22,6 +22,7 @@ export interface LauncherListener {
   /** A new launcher process knows of no task: send it those that run. */
   launcherStarted(): void;
   taskEnded(key: string, end: TaskEnd): void;
+  memoryRose(key: string, bytes: number): void;
 }
 
 /** The server's handle on the launcher process, which it replaces if it dies or falls silent. */
@@ -93,6 +94,7 @@ export class Launcher {
       if (child !== this.child) return;
       this.unansweredPings = 0;
       if (message.type === "ended") this.listener.taskEnded(message.key, message.end);
+      if (message.type === "memory") this.listener.memoryRose(message.key, message.bytes);
       if (message.type === "warning") this.log.warn(message.message);
     });
     child.on("error", (error) => this.replace(child, error.message));

@@ -1,5 +1,5 @@
 /**
- * The launcher: a small process that starts, watches and stops tasks for the server. A fork costs in proportion
+ * The launcher: a small process that starts, measures and stops tasks for the server. A fork costs in proportion
  * to the parent's memory, so the server, which may hold 100,000 jobs, does not fork. The launcher keeps nothing
  * that the claim files don't, and ends with the server.
  */
@@ -9,6 +9,9 @@ import { Families } from "./family.js";
 import { listInheritableDescriptors } from "./proc.js";
 import type { FromLauncher, TaskProgram, TaskRequest, ToLauncher } from "./protocol.js";
 import { Task } from "./task.js";
+
+const MEASURE_EVERY_MS = 1000;
+const SECOND_LOOK_MS = 100;
 
 const tasks = new Map<string, Task>();
 const families = new Families();
@@ -24,6 +27,16 @@ async function run(program: TaskProgram, request: TaskRequest): Promise<void> {
   const end = await task.supervise();
   tasks.delete(request.key);
   send({ type: "ended", key: request.key, end });
+}
+
+function measureMemory(): void {
+  let isInDoubt = false;
+  if (tasks.size > 0) families.survey();
+  for (const [key, { memory }] of tasks) {
+    if (memory.measure()) send({ type: "memory", key, bytes: memory.peak });
+    isInDoubt ||= memory.isInDoubt;
+  }
+  setTimeout(measureMemory, isInDoubt ? SECOND_LOOK_MS : MEASURE_EVERY_MS);
 }
 
 function handle(message: ToLauncher): void {
@@ -47,5 +60,6 @@ function handle(message: ToLauncher): void {
 // Whatever the server was started with must not reach other users' jobs.
 for (const descriptor of listInheritableDescriptors()) closeSync(descriptor);
 process.title = "headway-launcher";
+measureMemory();
 process.on("message", handle);
 process.on("disconnect", () => process.exit());

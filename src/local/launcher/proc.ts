@@ -38,8 +38,8 @@ export function parseStat(line: string): ProcessInfo | undefined {
 
 const buffer = Buffer.alloc(4096);
 
-/** One read into a shared buffer: this runs for many processes at the end of every task. */
-function readShortFile(path: string): string {
+/** One read into a shared buffer: this runs for many processes at the end of every task. Empty if it fails. */
+export function readShortFile(path: string): string {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, "r");

@@ -24,6 +24,11 @@ export interface TaskRequest {
   readonly lastArgument?: string | undefined;
   /** Added to the program's environment. */
   readonly variables: Readonly<Record<string, string>>;
+  readonly cpus: number;
+  /** Bytes. */
+  readonly memoryLimit: number | undefined;
+  /** The folder of its control group, where it is to have one. */
+  readonly cgroup: string | undefined;
   /** The boot in which the start was recorded. */
   readonly bootId: string;
   /** How long processes that the command leaves behind get between TERM and KILL. */
@@ -38,6 +43,8 @@ export interface TaskEnd {
   readonly problem?: string;
   /** The command did not get to end by itself. */
   readonly interrupted: boolean;
+  /** The kernel ended it, at its limit on memory. */
+  readonly outOfMemory?: boolean;
   /** How long the command ran, where its end was recorded. */
   readonly ranSeconds?: number | undefined;
   /** When the command ended, on the steady clock. Default: now. */
@@ -54,5 +61,7 @@ export type ToLauncher =
 export type FromLauncher =
   /** None of the task's processes is left. */
   | { readonly type: "ended"; readonly key: string; readonly end: TaskEnd }
+  /** The task holds more memory than this launcher has seen it hold. */
+  | { readonly type: "memory"; readonly key: string; readonly bytes: number }
   | { readonly type: "warning"; readonly message: string }
   | { readonly type: "pong" };

@@ -4,8 +4,10 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import type { SignalRequest } from "../../backend/job-options.js";
 import { steadySeconds } from "../machine/clock.js";
 import { accountToRunAs } from "../machine/unix-users.js";
+import { prepareCgroup, removeCgroup } from "./cgroup.js";
 import { readClaim } from "./claim.js";
 import { type Families, type Family, parentsFirst } from "./family.js";
+import { MemoryGauge } from "./memory.js";
 import { isStillRunning, type ProcessInfo, readBootId, readVariable, trySignal } from "./proc.js";
 import type { TaskEnd, TaskProgram, TaskRequest } from "./protocol.js";
 import { spawnWrapper } from "./wrapper.js";
@@ -36,7 +38,8 @@ function takeTurn(): Promise<void> {
 
 /** Sees one task through: starts or adopts it, waits for its end, and clears what it leaves behind. */
 export class Task {
-  readonly family: Family;
+  readonly memory: MemoryGauge;
+  private readonly family: Family;
   private commandEnded = false;
   private interrupted: boolean;
   private readonly gotTerm = new Set<string>();
@@ -51,6 +54,7 @@ export class Task {
     private readonly warn: (message: string) => void,
   ) {
     this.family = families.open(request.key);
+    this.memory = new MemoryGauge(this.family, request.memoryLimit);
     this.interrupted = request.stopping;
   }
 
@@ -67,6 +71,7 @@ export class Task {
           }))
         : this.recordedOutcome("The machine restarted while it ran.");
     this.families.close(this.family);
+    if (this.request.cgroup) removeCgroup(this.request.cgroup);
     return { ...outcome, interrupted: this.interrupted };
   }
 
@@ -108,6 +113,7 @@ export class Task {
   /** Undefined when this wrapper did not get to run the command. */
   private async launch(): Promise<Outcome | undefined> {
     const { claimPath } = this.request;
+    this.confine();
     const shell = spawnWrapper(this.program, this.request, accountToRunAs(this.program.user));
     if (shell.pid === undefined) throw (await once(shell, "error"))[0];
     this.families.setSession(this.family, shell.pid);
@@ -131,8 +137,21 @@ export class Task {
   }
 
   private adopt(wrapper: ProcessInfo): Promise<Outcome> {
-    if (isStillRunning(wrapper)) this.families.setSession(this.family, wrapper.session);
+    if (isStillRunning(wrapper)) {
+      this.families.setSession(this.family, wrapper.session);
+      this.confine();
+    }
     return this.seeThrough(wrapper);
+  }
+
+  private confine(): void {
+    try {
+      if (this.request.cgroup) prepareCgroup(this.request.cgroup, this.request);
+    } catch (error) {
+      this.warn(
+        `Task ${this.request.key} is only measured, as its cgroup failed: ${(error as Error).message}`,
+      );
+    }
   }
 
   private async seeThrough(wrapper: ProcessInfo): Promise<Outcome> {
@@ -144,8 +163,8 @@ export class Task {
   private recordedOutcome(whyMissing: string): Outcome {
     const end = readClaim(this.request.claimPath, this.request.bootId === BOOT_ID)?.end;
     if (end === undefined) return { exitCode: undefined, problem: whyMissing };
-    const { exitCode, ranSeconds, secondsAgo } = end;
-    return { exitCode, ranSeconds, steadyEnd: steadySeconds() - secondsAgo };
+    const { exitCode, ranSeconds, secondsAgo, outOfMemory } = end;
+    return { exitCode, ranSeconds, outOfMemory, steadyEnd: steadySeconds() - secondsAgo };
   }
 
   /** Its wrapper is about to fill it in, or failed to and so never ran the command. */

@@ -26,6 +26,7 @@ const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
  *   no effect on this shell or on `setpriv`, which may be root, and never show in a command line.
  * - The submitter's own log and the copy of their script are opened, made and removed only after root is dropped.
  *   The script comes in as the shell's input. Errors get a pipe of their own only if they have a file of their own.
+ * - Only the command joins the task's control group, so the wrapper lives to tell when the kernel kills that.
  * - `mark` is explained at `marksOf`. The limit is -w in dash, and -x in other shells.
  */
 const SCRIPT = `
@@ -45,6 +46,7 @@ task() {
   echo "$identity" >&3 || exit
   [ -z "$OWNER" ] || chown "$OWNER" /proc/self/fd/1 /proc/self/fd/4
   (
+    [ -z "$CGROUP" ] || echo 0 >>"$CGROUP/cgroup.procs"
     mark $MEMBER_MARK
     exec 2>&4 3>&- 4>&-
     prepare || exit ${CANNOT_PREPARE}
@@ -52,7 +54,8 @@ task() {
   )
   code=$?
   read -r uptime _ </proc/uptime
-  until echo $code $uptime >&3; do sleep 1; done
+  [ $code = 137 ] && [ "$CGROUP" ] && grep -q '^oom [1-9]' "$CGROUP/memory.events" && cause=oom
+  until echo $code $uptime $cause >&3; do sleep 1; done
   [ -z "$COPY" ] || $DROP_ROOT rm -rf "\${COPY%/*}" 3>&-
 }
 copy() {
@@ -100,6 +103,7 @@ function wrapperInvocation(
     [MARKER]: task.key,
     SCRIPT,
     CLAIM: task.claimPath,
+    CGROUP: task.cgroup ?? "",
     MEMBER_MARK: marks.member,
     HELPER_MARK: marks.helper,
     OWNER: user ? `+${user.uid}` : "",

@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import type { Log } from "../../backend/backend.js";
 import { CPU, describeAmount, GPU, MEMORY, type NodeSpec } from "../../engine/index.js";
 import { detectCapacity } from "./capacity.js";
-import { chooseGpus, type Gpu, queryGpus } from "./gpus.js";
+import { claimSubtree, type Subtree } from "./delegation.js";
 
 /** What is not given is detected. */
 export interface MachineSize {
@@ -13,23 +13,36 @@ export interface MachineSize {
 }
 
 export interface Machine {
+  /** Without its GPUs, which come and go. */
   readonly node: NodeSpec;
-  readonly gpus: readonly Gpu[];
+  /** Where each task gets a control group of its own. */
+  readonly subtree: Subtree | undefined;
 }
 
-export async function surveyMachine(given: MachineSize, log: Log): Promise<Machine> {
+export function surveyMachine(given: MachineSize, log: Log): Machine {
   const detected = detectCapacity();
-  const installed = given.gpus === 0 ? undefined : await queryGpus(log);
-  const gpus = chooseGpus(installed, process.env.CUDA_VISIBLE_DEVICES, given.gpus);
-  if (installed && gpus.length > installed.length && given.gpus !== undefined) {
-    log.warn(`--gpus is ${given.gpus}, but nvidia-smi lists only ${installed.length}.`);
+  const capacity = { [CPU]: given.cpus ?? detected.cpus, [MEMORY]: given.memory ?? detected.memory };
+  const node = { name: hostname(), capacity };
+  try {
+    return { node, subtree: claimSubtree() };
+  } catch (error) {
+    log.warn(`The control group that systemd has delegated cannot be used: ${(error as Error).message}`);
+    return { node, subtree: undefined };
   }
-  const capacity = {
-    [CPU]: given.cpus ?? detected.cpus,
-    [MEMORY]: given.memory ?? detected.memory,
-    ...(gpus.length > 0 && { [GPU]: gpus.length }),
-  };
+}
+
+export function describeCapacity({ capacity }: NodeSpec): string {
   const amounts = Object.entries(capacity).map(([resource, amount]) => describeAmount(resource, amount));
-  log.info(`Scheduling ${amounts.join(", ")}${gpus.length > 0 ? "" : " and no GPUs"}.`);
-  return { node: { name: hostname(), capacity }, gpus };
+  return `Scheduling ${amounts.join(", ")}${capacity[GPU] ? "" : " and no GPUs"}.`;
+}
+
+export function describeEnforcement(subtree: Subtree | undefined): string {
+  const measured = "Memory is measured every second, and a job that passes its --memory is stopped.";
+  if (subtree === undefined) return `${measured} No cgroup v2 subtree is delegated to this server.`;
+  const has = (controller: string): boolean => subtree.controllers.includes(controller);
+  return [
+    `Each job runs in a cgroup of its own under ${subtree.folder}.`,
+    has("memory") ? "The kernel holds it to its --memory." : measured,
+    ...(has("cpu") ? ["Its CPU weight follows its --cpus."] : []),
+  ].join(" ");
 }

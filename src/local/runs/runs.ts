@@ -2,25 +2,39 @@ import { randomUUID } from "node:crypto";
 import { unlinkSync } from "node:fs";
 import type { Log } from "../../backend/backend.js";
 import type { SignalRequest } from "../../backend/job-options.js";
-import { GPU } from "../../engine/index.js";
+import { CPU, GPU } from "../../engine/index.js";
 import { Alarm } from "../alarm.js";
-import { describeEnd, type Job, mayRequeue, type Run, type Stop, type Template } from "../jobs/job.js";
+import type { GpuPool } from "../gpus/gpu-pool.js";
+import type { Tenant, Tenants } from "../gpus/gpu-use.js";
+import {
+  describeEnd,
+  type Gpu,
+  type Job,
+  mayRequeue,
+  type Run,
+  type Stop,
+  type Template,
+} from "../jobs/job.js";
 import type { LiveJobs } from "../jobs/live-jobs.js";
+import { taskCgroup } from "../launcher/cgroup.js";
 import { Launcher, type LauncherListener } from "../launcher/launcher.js";
 import { readBootId } from "../launcher/proc.js";
 import type { TaskEnd, TaskRequest } from "../launcher/protocol.js";
 import { type Clock, steadySeconds } from "../machine/clock.js";
-import { type Gpu, isSameGpu } from "../machine/gpus.js";
+import type { Subtree } from "../machine/delegation.js";
 import type { Home } from "../machine/home.js";
 import type { JobStore, Program } from "../store/job-store.js";
 import type { Journal } from "../store/journal.js";
 import { logFilesOf, placeholdersOf, variablesOf } from "./placeholders.js";
 import { chooseFreePort } from "./ports.js";
+import { findTaskKeys } from "./process-owners.js";
 import { inheritedVariables, taskVariables } from "./task-environment.js";
-import { judge, replicaFailure, type Verdict } from "./verdict.js";
+import { isFailure, judge, memoryFailure, replicaFailure, type Verdict } from "./verdict.js";
 
 const GRACE_SECONDS = 10;
 const PREEMPTION_GRACE_SECONDS = 30;
+/** At most, since it may still be growing. */
+const MEMORY_GRACE_SECONDS = 2;
 const TASKS_PER_MESSAGE = 1000;
 /** The first reason to stop a run stands, unless a later one is higher here. */
 const PRECEDENCE: Partial<Record<Stop["cause"], number>> = { requeue: 1, cancel: 2 };
@@ -32,7 +46,10 @@ export interface RunsContext {
   readonly home: Home;
   readonly clock: Clock;
   readonly log: Log;
-  readonly gpus: readonly Gpu[];
+  readonly pool: GpuPool;
+  /** Resolves once the GPUs have been read anew. Undefined if they cannot be. */
+  readonly checkGpus: () => Promise<unknown> | undefined;
+  readonly subtree: Subtree | undefined;
   readonly grace: number | undefined;
   /** Something has happened that a pass should see. */
   readonly changed: () => void;
@@ -54,7 +71,7 @@ interface ActiveRun {
  * The running jobs: their GPUs, time limits and processes. A change is first recorded in the journal, and what
  * follows from it reaches the launcher in `dispatch`, after the commit.
  */
-export class Runs implements LauncherListener {
+export class Runs implements LauncherListener, Tenants {
   private readonly launcher: Launcher;
   private readonly bootId = readBootId();
   private readonly byJob = new Map<Job, ActiveRun>();
@@ -74,11 +91,13 @@ export class Runs implements LauncherListener {
     return this.launcher.problem;
   }
 
-  /** Adopts the jobs that were running when the last server stopped. */
+  /** Takes note of the jobs that were running when the last server stopped. Nothing happens to them before `open`. */
+  adopt(): void {
+    for (const job of this.context.live.all()) if (job.run) this.track(job, job.run);
+  }
+
   open(): Promise<void> {
-    for (const job of this.context.live.all()) {
-      if (job.run) this.watchTimeLimit(this.track(job, job.run));
-    }
+    for (const active of this.byJob.values()) this.watchTimeLimit(active);
     return this.launcher.open();
   }
 
@@ -89,6 +108,19 @@ export class Runs implements LauncherListener {
 
   jobs(): Job[] {
     return [...this.byJob.keys()];
+  }
+
+  tenants(): Tenant[] {
+    return [...this.byJob.values()].filter(({ keys, ends }) => ends.size < keys.length);
+  }
+
+  ownersOf(pids: readonly number[]): Map<number, Job> {
+    const owners = new Map<number, Job>();
+    for (const [pid, key] of findTaskKeys(pids, [...this.byTask.keys()], this.context.home)) {
+      const job = this.byTask.get(key)?.job;
+      if (job) owners.set(pid, job);
+    }
+    return owners;
   }
 
   /** The jobs whose logs may have grown since the last call. */
@@ -185,9 +217,35 @@ export class Runs implements LauncherListener {
     if (active === undefined) return;
     const { job, keys, ends } = active;
     ends.set(key, end);
-    if (ends.size === keys.length) this.conclude(active, [...ends.values()]);
+    if (end.outOfMemory) this.noteMemory(key, job.template.memoryLimit ?? 0, true);
+    if (ends.size === keys.length) void this.finish(active);
     else if (end.exitCode !== 0) this.stop(job, replicaFailure(keys.indexOf(key), end));
-    this.context.changed();
+  }
+
+  memoryRose(key: string, bytes: number): void {
+    this.noteMemory(key, bytes, false);
+  }
+
+  private noteMemory(key: string, bytes: number, wantedMore: boolean): void {
+    const active = this.byTask.get(key);
+    if (active === undefined) return;
+    const { job, run, keys } = active;
+    run.use = { ...run.use, peakMemory: Math.max(run.use?.peakMemory ?? 0, bytes) };
+    const { memoryLimit = Infinity } = job.template;
+    if (bytes <= memoryLimit && !wantedMore) return;
+    this.stop(job, memoryFailure(memoryLimit, bytes, keys.length > 1 ? keys.indexOf(key) : undefined));
+  }
+
+  /** A job that failed keeps its GPUs until they have been looked at, lest a dead one fail the whole line. */
+  private async finish(active: ActiveRun): Promise<void> {
+    const { pool, checkGpus, changed } = this.context;
+    const ends = [...active.ends.values()];
+    const devices = pool.findAll(active.run.gpus.flat());
+    active.timeLimit.clear();
+    for (const device of devices) device.releasedAt = steadySeconds();
+    if (devices.length > 0 && isFailure(judge(ends, active.run.stop, active.job.limit))) await checkGpus();
+    this.conclude(active, ends);
+    changed();
   }
 
   private track(job: Job, run: Run): ActiveRun {
@@ -226,8 +284,10 @@ export class Runs implements LauncherListener {
   }
 
   private freeGpus(): Gpu[] {
-    const busy = [...this.byJob.values()].flatMap(({ run }) => run.gpus.flat());
-    return this.context.gpus.filter((gpu) => !busy.some((other) => isSameGpu(gpu, other)));
+    const { pool } = this.context;
+    const busy = [...this.byJob.values()].flatMap(({ run }) => pool.findAll(run.gpus.flat()));
+    const free = pool.devices.filter((device) => !busy.includes(device) && !pool.outage(device));
+    return free.map(({ number, name = "" }) => ({ number, name }));
   }
 
   private conclude(active: ActiveRun, ends: readonly TaskEnd[]): void {
@@ -251,8 +311,13 @@ export class Runs implements LauncherListener {
   }
 
   private settle(job: Job, verdict: Verdict, endedAt: number): void {
-    const { live } = this.context;
+    const { live, pool } = this.context;
     const { retries } = job.template;
+    const dead =
+      isFailure(verdict) && job.run
+        ? pool.findAll(job.run.gpus.flat()).find(({ fault }) => fault)
+        : undefined;
+    const gpuNote = dead && `Its GPU ${dead.number} ${dead.fault}.`;
     if (verdict.state === "preempted") {
       job.preemptedBy = verdict.by;
       if (mayRequeue(job.template)) live.requeue(job, "preempted", verdict.note);
@@ -260,13 +325,15 @@ export class Runs implements LauncherListener {
     } else if (verdict.state === "requeued") {
       // At its old place it would start again at once, and so have no time limit at all.
       live.requeue(job, "requeued", verdict.note, true);
-    } else if ((verdict.state === "failed" || verdict.state === "lost") && job.retriesUsed < retries) {
+    } else if (gpuNote && mayRequeue(job.template)) {
+      live.requeue(job, "gpu-failed", `${gpuNote} It will run again, which uses no retry.`);
+    } else if (isFailure(verdict) && job.retriesUsed < retries) {
       job.retriesUsed += 1;
       const withCode = verdict.exitCode ? ` with exit code ${verdict.exitCode}` : "";
       const cause = verdict.note ?? `It ${describeEnd(verdict.state)}${withCode}.`;
       live.requeue(job, "retrying", `${cause} Retry ${job.retriesUsed} of ${retries} follows.`);
     } else {
-      live.finish([job], { ...verdict, at: endedAt });
+      live.finish([job], { ...verdict, note: gpuNote ?? verdict.note, at: endedAt });
     }
   }
 
@@ -290,7 +357,7 @@ export class Runs implements LauncherListener {
   }
 
   private unendedTasks({ job, run, keys, ends }: ActiveRun, program: Program): TaskRequest[] {
-    const { home, store, grace = GRACE_SECONDS } = this.context;
+    const { home, store, subtree, grace = GRACE_SECONDS } = this.context;
     const lastArgument = store.lastArgument(job);
     const starts = program.log || program.variables ? store.countStarts(job) : 0;
     const tasks = keys.map((key, rank) => {
@@ -302,6 +369,9 @@ export class Runs implements LauncherListener {
         ownLog: program.log && logFilesOf(program.log, program.cwd, values),
         lastArgument,
         variables: { ...variablesOf(program, values), ...taskVariables(job, run, rank) },
+        cpus: job.template.resources[CPU] ?? 0,
+        memoryLimit: job.template.memoryLimit,
+        cgroup: subtree && taskCgroup(subtree.folder, key),
         bootId: run.bootId,
         graceSeconds: grace,
         stopping: run.stop !== undefined,
@@ -313,7 +383,8 @@ export class Runs implements LauncherListener {
   private sendStop({ run, keys }: ActiveRun): void {
     if (run.stop === undefined) return;
     const usual = run.stop.cause === "preempt" ? PREEMPTION_GRACE_SECONDS : GRACE_SECONDS;
-    this.launcher.send({ type: "stop", keys, graceSeconds: this.context.grace ?? usual });
+    const most = run.stop.cause === "memory" ? MEMORY_GRACE_SECONDS : Infinity;
+    this.launcher.send({ type: "stop", keys, graceSeconds: Math.min(this.context.grace ?? usual, most) });
   }
 }
 

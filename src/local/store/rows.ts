@@ -8,6 +8,8 @@ import { type Job, newJob, type Run, type Template } from "../jobs/job.js";
 export const NOT_IN_ARRAY = -1;
 const NO_LIMIT = -1;
 
+type StoredConduct = Conduct & Pick<Template, "memoryLimit">;
+
 export interface JobRow {
   readonly submission: number;
   readonly array_index: number;
@@ -69,8 +71,15 @@ export function toJobRow(job: Job): JobRow {
 }
 
 export function toTemplateRow(template: Omit<Template, "id">): TemplateRow {
-  const { afterAny, afterFailure, signal, requeue, attached } = template;
-  const conduct = JSON.stringify({ afterAny, afterFailure, signal, requeue, attached } satisfies Conduct);
+  const { afterAny, afterFailure, signal, requeue, attached, memoryLimit } = template;
+  const conduct = JSON.stringify({
+    afterAny,
+    afterFailure,
+    signal,
+    requeue,
+    attached,
+    memoryLimit,
+  } satisfies StoredConduct);
   return {
     name: template.name,
     queue: template.firstQueue,
@@ -101,7 +110,7 @@ export function toTemplate(id: number, row: TemplateRow): Template {
     maxRunning: row.max_running ?? undefined,
     after: row.after === "[]" ? NOTHING : (JSON.parse(row.after) as string[]),
     mayPreempt: row.may_preempt === 1,
-    ...(row.conduct !== null && (JSON.parse(row.conduct) as Conduct)),
+    ...(row.conduct !== null && (JSON.parse(row.conduct) as StoredConduct)),
   };
 }
 

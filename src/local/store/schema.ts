@@ -153,5 +153,8 @@ export const MIGRATIONS: readonly string[] = [
     attempts.preempted_by
   FROM attempts JOIN jobs USING (submission, array_index) JOIN submissions ON submissions.id = submission
   WHERE attempts.started_at IS NOT NULL ORDER BY submission, array_index, number;
+
+  -- By UUID, or by number where there is none.
+  CREATE TABLE drained_gpus (name TEXT PRIMARY KEY) STRICT;
   `,
 ];

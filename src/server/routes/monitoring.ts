@@ -5,7 +5,7 @@ import { health } from "../schemas/access.js";
 import { streamOf } from "../schemas/common.js";
 
 export function monitoringRoutes(app: App, { backend, settings }: Context): void {
-  const metrics = createMetrics(backend);
+  const metrics = createMetrics(backend, settings.publicMetrics);
   const config = { access: "public", anyHost: true } as const;
 
   function currentHealth(): Health {

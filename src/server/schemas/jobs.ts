@@ -9,6 +9,7 @@ import {
 } from "../../backend/limits.js";
 import { REASON_CODES } from "../../engine/index.js";
 import { failure, flag, page, resources, strategyName, time, WRITABLE, wholeNumber } from "./common.js";
+import { runUse } from "./gpus.js";
 import { dependencies, environment, jobOptions, limit, noNul, priority } from "./job-options.js";
 
 export const reason = z.object({
@@ -43,6 +44,7 @@ export const job = z.object({
   stopping: z.boolean().describe("It is running, and has been told to stop"),
   note: z.string().nullable().describe("Why it ended or went back in line, where the state does not say"),
   preemptedBy: z.string().nullable(),
+  use: runUse.nullable().describe("Of its current or last run, on one machine, once it has been measured"),
   pods: z
     .object({
       pending: z.number().describe("Without a node"),

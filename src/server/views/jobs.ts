@@ -3,6 +3,7 @@ import type { JobProgram } from "../../backend/job-options.js";
 import type { Forecast, Reason, Standing } from "../../engine/index.js";
 import type { Job, JobDetail, JobReason } from "../api.js";
 import { expectedStart, viewEstimate } from "./estimates.js";
+import { viewUse } from "./gpus.js";
 import { isoTime, isoTimeOrNull } from "./values.js";
 
 export function viewReason(reason: Reason): JobReason {
@@ -52,6 +53,7 @@ export function viewJob(
     stopping: job.stopping ?? false,
     note: job.note ?? null,
     preemptedBy: job.preemptedBy ?? null,
+    use: viewUse(job.use),
     pods: job.pods ? { ...job.pods, trouble: job.pods.trouble ?? null } : null,
   };
 }
