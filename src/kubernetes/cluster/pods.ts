@@ -46,9 +46,11 @@ export class Pods {
 
     const entry = stays ? old : this.add(key, pod, now);
     if (entry instanceof Member && pod.node && pod.node !== entry.node) this.context.jobs.takeBack(entry);
+    const isEcho = entry instanceof Member && showsOnlyItsBinding(entry, pod);
     entry.pod = pod;
     this.context.placement.notePod(entry);
-    if (entry instanceof Member) this.context.jobs.touchMember(entry);
+    if (isEcho) this.context.jobs.touch(entry.group);
+    else if (entry instanceof Member) this.context.jobs.touchMember(entry);
     else this.context.placement.tracker.keepUp(entry, () => this.translateStranger(entry));
   }
 
@@ -94,4 +96,18 @@ export class Pods {
     else if (stranger.task) engine.removeForeignTask(stranger.task.id);
     stranger.task = task;
   }
+}
+
+/** The engine has counted the pod on that node since it put it there, so a burst of bindings costs it nothing more. */
+function showsOnlyItsBinding({ pod: old, chosenNode }: Member, pod: Pod): boolean {
+  return (
+    old.node === undefined &&
+    pod.node !== undefined &&
+    pod.node === chosenNode &&
+    !(pod.deleting || pod.outcome || pod.cooldown) &&
+    pod.needs === old.needs &&
+    pod.role === old.role &&
+    pod.preemptible === old.preemptible &&
+    isDeepStrictEqual(pod.labels, old.labels)
+  );
 }

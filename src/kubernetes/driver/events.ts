@@ -8,6 +8,7 @@ import { Backlog } from "./backlog.js";
 const EVENTS = { apiVersion: "v1", plural: "events" };
 const MAX_MESSAGE_LENGTH = 1024;
 const BURST = 200;
+const MAX_PUT_OFF = 1000;
 const PER_SECOND = 10;
 
 const TYPES = {
@@ -45,8 +46,14 @@ export class Events {
     private readonly client: ApiClient,
     private readonly log: Log,
     private readonly leads: () => boolean,
+    isBinding: () => boolean,
   ) {
-    this.backlog = new Backlog(() => 2);
+    this.backlog = new Backlog(() => (isBinding() && this.backlog.waiting < MAX_PUT_OFF ? 0 : 2));
+  }
+
+  /** Call when bindings may no longer be waiting. Events stand back for them. */
+  resume(): void {
+    this.backlog.resume();
   }
 
   record(kind: Kind, { namespace, name, uid }: Subject, reason: EventReason, message: string): void {

@@ -95,7 +95,7 @@ export class Scheduler {
         emit({ type: "queues" });
       },
     });
-    const events = new Events(client, log, leads);
+    const events = new Events(client, log, leads, () => this.binder.isBusy);
     const context = { client, cluster, engine, events, log, now, leads };
     this.engine = engine;
     this.cluster = cluster;
@@ -191,6 +191,7 @@ export class Scheduler {
     if (this.passAt <= now) this.pass(now);
     // A slow cycle leaves as much time again for watches and bindings.
     this.cycleNotBefore = 2 * this.now() - now;
+    this.events.resume();
     if (this.leads) alarms.push(this.evictor.clearPartBound(now), this.review(now));
     this.wakeAt(Math.min(this.passAt, ...alarms.filter((at) => at !== undefined)));
   }

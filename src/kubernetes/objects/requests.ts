@@ -88,10 +88,11 @@ function containerRequest(
   isResizeRefused: boolean,
 ): Amounts {
   const status = statuses.find((candidate) => candidate.name === name);
-  const hasActualSize = isResizeRefused && (status?.resources || status?.allocatedResources);
+  const request = { ...resources?.limits, ...resources?.requests };
   // A resize changes only CPUs and memory, and a status may list no more than those.
-  const { [CPU]: _cpu, [MEMORY]: _memory, ...fixed } = { ...resources?.limits, ...resources?.requests };
-  const request = hasActualSize ? fixed : { ...resources?.limits, ...resources?.requests };
+  if (isResizeRefused && (status?.resources || status?.allocatedResources)) {
+    Object.assign(request, { [CPU]: 0, [MEMORY]: 0 });
+  }
   return raise(raise(request, status?.resources?.requests), status?.allocatedResources);
 }
 
