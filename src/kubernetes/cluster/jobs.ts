@@ -161,7 +161,8 @@ export class Jobs {
     group.spec = undefined;
     group.id = id;
     this.byId.set(id, group);
-    this.changed.add(group);
+    // The engine has forgotten where it put the pods, so their tasks must say.
+    this.touch(group, { everyPod: true });
   }
 
   private sync(group: Group, now: number): void {
