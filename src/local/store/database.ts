@@ -57,6 +57,8 @@ export function openDatabase(path: string, migrations: readonly string[] = MIGRA
     database.pragma("foreign_keys = ON");
     // Deleted environments may have held secrets.
     database.pragma("secure_delete = ON");
+    // With a small cache, a large change is written as it is made, and not all at its commit.
+    database.pragma("cache_size = -4000");
     database.pragma(`journal_size_limit = ${16 * 1024 * 1024}`);
     migrate(database, migrations);
     database.pragma(`busy_timeout = ${BUSY_WAIT_MS}`);

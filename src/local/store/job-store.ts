@@ -22,6 +22,10 @@ type Key = readonly [submission: number, index: number];
 const STRETCH_JOBS = 4000;
 const BATCH_JOBS = 500;
 
+const LARGE_CHANGE_ROWS = 20_000;
+/** SQLite's own default. */
+const CHECKPOINT_PAGES = 1000;
+
 /** All the SQL about jobs. */
 export class JobStore {
   readonly runs: RunStore;
@@ -36,12 +40,27 @@ export class JobStore {
   *transaction<T>(write: Steps<T>): Steps<T> {
     this.sql("BEGIN IMMEDIATE").run();
     try {
+      const before = this.rowsWritten();
       const result = yield* write;
-      this.sql("COMMIT").run();
+      this.commit(this.rowsWritten() - before > LARGE_CHANGE_ROWS);
       return result;
     } finally {
       if (this.database.inTransaction) this.sql("ROLLBACK").run();
     }
+  }
+
+  /** A large change leaves the copying of its write-ahead log to the next commit, which halves the longest pause. */
+  private commit(isLarge: boolean): void {
+    if (isLarge) this.database.pragma("wal_autocheckpoint = 0");
+    try {
+      this.sql("COMMIT").run();
+    } finally {
+      if (isLarge) this.database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+    }
+  }
+
+  private rowsWritten(): number {
+    return this.sql("SELECT total_changes()").pluck().get() as number;
   }
 
   /** Writes about as much as a submission does, and takes it back, to learn whether there is room again. */

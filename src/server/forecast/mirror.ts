@@ -37,8 +37,8 @@ export class Mirror {
     this.sent = this.sendSnapshot(engine.snapshot());
     this.stopObserving = engine.observe((event) => {
       this.version += 1;
-      this.unsent.push(event);
-      this.sendTimer ??= setTimeout(() => this.sendEvents(), EVENT_BATCH_MS);
+      if (this.unsent.push(event) >= JOBS_PER_SLICE) this.sendEvents();
+      else this.sendTimer ??= setTimeout(() => this.sendEvents(), EVENT_BATCH_MS);
     });
   }
 
