@@ -21,7 +21,15 @@ export interface Period {
   readonly until: number;
 }
 
-export interface Use {
+/** How GPUs were ill used, where the driver watches them. */
+export interface GpuWaste {
+  /** GPUs times the seconds for which they were held and did nothing. */
+  readonly gpuIdleSeconds?: number | undefined;
+  /** How many runs used a GPU that they were not given. */
+  readonly strayRuns?: number | undefined;
+}
+
+export interface Use extends GpuWaste {
   readonly user: string;
   readonly queue: string;
   /** How many jobs ran. */
@@ -55,15 +63,23 @@ export function addScaled(sum: Resources, amounts: Resources, factor: number): R
   return Object.fromEntries(result);
 }
 
+/** A figure that is 0 is left out. */
+export function addWaste(sum: GpuWaste | undefined, more: GpuWaste): GpuWaste {
+  const gpuIdleSeconds = (sum?.gpuIdleSeconds ?? 0) + (more.gpuIdleSeconds ?? 0);
+  const strayRuns = (sum?.strayRuns ?? 0) + (more.strayRuns ?? 0);
+  return { ...(gpuIdleSeconds > 0 && { gpuIdleSeconds }), ...(strayRuns > 0 && { strayRuns }) };
+}
+
 /** Adds up use by user and queue. */
 export class Tally {
   private readonly sums = new Map<string, Use>();
 
-  add({ user, queue }: Pick<Use, "user" | "queue">, jobs: number, amounts: Resources, factor = 1): void {
+  add(part: Omit<Use, "jobs" | "seconds">, jobs: number, amounts: Resources, factor = 1): void {
+    const { user, queue } = part;
     const key = `${queue} ${user}`;
     const sum = this.sums.get(key);
     const seconds = addScaled(sum?.seconds ?? {}, amounts, factor);
-    this.sums.set(key, { user, queue, jobs: (sum?.jobs ?? 0) + jobs, seconds });
+    this.sums.set(key, { user, queue, jobs: (sum?.jobs ?? 0) + jobs, seconds, ...addWaste(sum, part) });
   }
 
   list(): Use[] {

@@ -43,10 +43,13 @@ export class LocalLedger implements Ledger {
     const now = this.clock.now();
     for (const job of this.running.jobs()) {
       const { user, resources, replicas } = job.template;
-      const seconds = overlap(job.startedAt ?? now, now, period);
-      const isCounted = this.store.ranAfter(job, period.since);
-      if (seconds > 0)
-        tally.add({ user, queue: job.queue }, isCounted ? 0 : 1, resources, replicas * seconds);
+      const { startedAt = now, queue, run } = job;
+      const seconds = overlap(startedAt, now, period);
+      if (seconds === 0) continue;
+      const gpuIdleSeconds = ((run?.use?.gpuIdleSeconds ?? 0) * seconds) / (now - startedAt);
+      const strayRuns = run?.use?.strayGpus ? 1 : 0;
+      const jobs = this.store.ranAfter(job, period.since) ? 0 : 1;
+      tally.add({ user, queue, gpuIdleSeconds, strayRuns }, jobs, resources, replicas * seconds);
     }
     addStored?.();
     return this.store.lastId();

@@ -230,12 +230,15 @@ describe("what a job uses", () => {
     smi.set(0, {});
     smi.set(1, {});
     await until(() => machine.job(id).use?.gpuIdleSeconds);
+    const usage = () => machine.backend.ledger.use({ since: 0, until: Infinity });
+    expect(await usage()).toMatchObject([{ gpuIdleSeconds: expect.any(Number), strayRuns: 1 }]);
     machine.touch("go");
     await machine.ended(id);
     await machine.restart();
     const { gpuSeconds = 0, gpuBusySeconds = 0, gpuIdleSeconds = 0, ...use } = machine.job(id).use ?? {};
     expect(use).toMatchObject({ peakGpuMemory: 9000 * MIB, strayGpus: [1] });
     expect(gpuBusySeconds / (gpuSeconds - gpuIdleSeconds)).toBeCloseTo(0.8);
+    expect(await usage()).toMatchObject([{ gpuIdleSeconds: expect.closeTo(gpuIdleSeconds), strayRuns: 1 }]);
   });
 
   test("the command line and the metrics show who holds a GPU idle", async () => {
@@ -256,6 +259,7 @@ describe("what a job uses", () => {
       reason: { message: expect.stringContaining("GPU 1 is drained.") },
     });
     expect((await server.cli(["jobs"])).stdout).toMatch(/GPU USE.*\n.* 0%, 4Mi/);
+    expect((await server.cli(["usage"])).stdout).toContain("IDLE GPU-HOURS");
     const headers = { authorization: `Bearer ${server.token}` };
     const metrics = await (await fetch(`${server.url}/metrics`, { headers })).text();
     expect(metrics).toContain(`headway_gpu_holder{gpu="0",queue="default",user="${ADMIN.name}"} 1`);

@@ -85,6 +85,13 @@ function columnsFor(by: string, rows: readonly Row[], resources: readonly string
       }),
     ),
     {
+      title: "IDLE GPU-HOURS",
+      cell: ({ gpuIdleSeconds }) => (gpuIdleSeconds ? formatHours(gpuIdleSeconds / 3600) : ""),
+      align: "right",
+      optional: true,
+    },
+    { title: "STRAY RUNS", cell: (row) => row.strayRuns ?? "", align: "right", optional: true },
+    {
       title: `${unitOf(main)[0]} share`.toUpperCase(),
       cell: (row) => `${Math.round((100 * hoursOf(row, main)) / total)}%`,
       align: "right",

@@ -1,5 +1,5 @@
 import type { Database } from "better-sqlite3";
-import type { Period, RunRecord, RunState, Tally } from "../../backend/ledger.js";
+import type { GpuWaste, Period, RunRecord, RunState, Tally } from "../../backend/ledger.js";
 import type { Steps } from "../../backend/steps.js";
 import { formatJobId, type Job } from "../jobs/job.js";
 import { NOT_IN_ARRAY } from "./rows.js";
@@ -35,7 +35,7 @@ export class RunStore {
     this.sql(
       `INSERT INTO runs VALUES (NULL, :submission, :array_index, :name, :queue, :user, :priority, :time_limit,
          :resources, :replicas, :submitted_at, ${QUEUED_AT}, :started_at, :ended_at, :state, :exit_code, :note,
-         :preempted_by)`,
+         :preempted_by, :gpu_idle_seconds, :strayed)`,
     ).run(row);
   }
 
@@ -70,13 +70,16 @@ export class RunStore {
   *addUse(tally: Tally, period: Period, lastId: number): Steps {
     const sum = this.sql(
       `SELECT user, queue, resources, count(*) FILTER (WHERE queued_at <= max(submitted_at, :since)) AS jobs,
-         sum(replicas * (min(ended_at, :until) - max(started_at, :since))) AS seconds
+         sum(replicas * (min(ended_at, :until) - max(started_at, :since))) AS seconds,
+         total(gpu_idle_seconds * (min(ended_at, :until) - max(started_at, :since)) / (ended_at - started_at))
+           AS gpuIdleSeconds,
+         sum(strayed) AS strayRuns
        FROM runs WHERE id > :after AND id <= :through AND ended_at > :since AND started_at < :until
        GROUP BY user, queue, resources`,
     );
     for (let after = 0; after < lastId; after += STRETCH) {
       const sums = sum.all({ ...period, after, through: Math.min(lastId, after + STRETCH) });
-      for (const row of sums as (RunRow & { jobs: number; seconds: number })[]) {
+      for (const row of sums as (RunRow & GpuWaste & { jobs: number; seconds: number })[]) {
         tally.add(row, row.jobs, JSON.parse(row.resources), row.seconds);
         yield;
       }
@@ -112,6 +115,8 @@ export function toRunRow(job: Job, end: RunEnd) {
     exit_code: end.exitCode ?? null,
     note: end.note ?? null,
     preempted_by: end.by ?? null,
+    gpu_idle_seconds: job.run?.use?.gpuIdleSeconds ?? 0,
+    strayed: Number(job.run?.use?.strayGpus !== undefined),
   };
 }
 

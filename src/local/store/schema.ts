@@ -110,7 +110,9 @@ export const MIGRATIONS: readonly string[] = [
     state TEXT NOT NULL,
     exit_code INTEGER,
     note TEXT,
-    preempted_by TEXT
+    preempted_by TEXT,
+    gpu_idle_seconds REAL NOT NULL DEFAULT 0,
+    strayed INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX runs_by_job ON runs (submission, array_index);
 

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import type { Backend, Caller } from "../../backend/backend.js";
-import { addScaled, type Ledger, type Use } from "../../backend/ledger.js";
+import { addScaled, addWaste, type Ledger, type Use } from "../../backend/ledger.js";
 import { CPU, GPU } from "../../engine/index.js";
 import { historyCsv } from "../../replay/history.js";
 import { concealFrom, visibleTo } from "../access/visibility.js";
@@ -60,8 +60,14 @@ export function usageRoutes(app: App, { backend }: Context): void {
 function groupBy(by: "user" | "queue", uses: readonly Use[]): Row[] {
   const rows = new Map<string, Row>();
   for (const use of uses) {
-    const { jobs = 0, seconds = {} } = rows.get(use[by]) ?? {};
-    rows.set(use[by], { name: use[by], jobs: jobs + use.jobs, seconds: addScaled(seconds, use.seconds, 1) });
+    const sum = rows.get(use[by]);
+    const { jobs = 0, seconds = {} } = sum ?? {};
+    rows.set(use[by], {
+      name: use[by],
+      jobs: jobs + use.jobs,
+      seconds: addScaled(seconds, use.seconds, 1),
+      ...addWaste(sum, use),
+    });
   }
   const more = (a: Row, b: Row, resource: string): number =>
     (b.seconds[resource] ?? 0) - (a.seconds[resource] ?? 0);

@@ -27,6 +27,14 @@ export const usage = z.object({
         name: z.string(),
         jobs: z.number().describe("How many ran in the period"),
         seconds: resources.describe("Resource-seconds, by resource name"),
+        gpuIdleSeconds: z
+          .number()
+          .optional()
+          .describe("On one machine: GPU-seconds held with nothing done, if any"),
+        strayRuns: z
+          .number()
+          .optional()
+          .describe("On one machine: runs that used a GPU that they were not given, if any"),
       }),
     )
     .describe("The greatest use first"),
