@@ -1,9 +1,9 @@
-// How long client commands take from start to exit, against a bare start of Node.
+// How long client commands take from start to exit, against a bare start of Node, and Slurm's against ours.
 // Usage: node bench/client.js [ROUNDS]
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,9 +26,13 @@ const COMMANDS = {
 const home = mkdtempSync(join(tmpdir(), "headway-bench-"));
 const env = { PATH: process.env.PATH, HEADWAY_HOME: home };
 
+function run(program, ...args) {
+  const { status, stderr } = spawnSync(program, args, { env, cwd: home, encoding: "utf8" });
+  if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed: ${stderr}`);
+}
+
 function node(...args) {
-  const { status, stderr } = spawnSync(process.execPath, args, { env, encoding: "utf8" });
-  if (status !== 0) throw new Error(`node ${args.join(" ")} failed: ${stderr}`);
+  run(process.execPath, ...args);
 }
 
 /** One job has finished, one runs and 50 wait, so that listings and forecasts have work to do. */
@@ -54,13 +58,40 @@ async function measure(rounds) {
   }
 }
 
+/** The jobs are held, so that none runs while the next command is timed. */
+async function measureSlurm(rounds) {
+  node(CLI, "slurm", "install", join(home, "bin"));
+  writeFileSync(join(home, "job.sh"), "#!/bin/sh\n#SBATCH --gres=gpu:1 --time=60 --hold\ntrue\n");
+  const pairs = [
+    { theirs: ["squeue"], ours: ["jobs"] },
+    { theirs: ["sbatch", "job.sh"], ours: ["submit", "--gpus", "1", "--time", "1h", "--hold", "--", "true"] },
+  ];
+  printHeading(`Slurm's commands: median of ${rounds}`);
+  for (const {
+    theirs: [name, ...args],
+    ours,
+  } of pairs) {
+    const medians = await interleave(
+      {
+        theirs: () => timeMs(() => run(join(home, "bin", name), ...args)),
+        ours: () => timeMs(() => node(CLI, ...ours)),
+      },
+      { rounds, warmUps: 2 },
+    );
+    const baseline = { name: `headway ${ours[0]}`, value: medians.ours };
+    printFigure({ name, value: medians.theirs, unit: "ms", baseline, atMost: 1.2 });
+  }
+}
+
 const flags = ["--port", "0", "--cpus", "8", "--gpus", "8", "--log-level", "error"];
 const server = spawn(process.execPath, [CLI, "serve", ...flags], { env, stdio: "inherit" });
 const stopped = once(server, "exit");
 try {
   while (!existsSync(join(home, "server.json")) && server.exitCode === null) await sleep(20);
   fillQueue();
-  await measure(Number(process.argv[2] ?? 21));
+  const rounds = Number(process.argv[2] ?? 21);
+  await measure(rounds);
+  await measureSlurm(rounds);
 } finally {
   // Jobs outlive their server.
   spawnSync(process.execPath, [CLI, "cancel", "2"], { env });

@@ -8,6 +8,7 @@ const source = fileURLToPath(new URL("../src", import.meta.url));
 /** A folder may import only itself and those on later rows. */
 const LAYERS = [
   ["cli"],
+  ["slurm"],
   ["caller"],
   ["server"],
   ["local", "kubernetes", "replay"],

@@ -1,5 +1,6 @@
 /** Text with placeholders that are filled in when a task starts: a log's path, or the value of a job's variable. */
 
+import { dirname } from "node:path";
 import { HeadwayError } from "./errors.js";
 
 export interface Placeholders {
@@ -45,4 +46,9 @@ export function fillPattern(pattern: string, values: Partial<Placeholders>): str
 /** The pattern that gives exactly this text. */
 export function literalPattern(text: string): string {
   return text.replaceAll("%", "%%");
+}
+
+/** Whether a placeholder is in a folder's name. Nobody can make that folder before the submission, so Headway does. */
+export function hasOpenFolder(path: string): boolean {
+  return dirname(path).replaceAll("%%", "").includes("%");
 }

@@ -10,12 +10,20 @@ export function surroundings(): Required<Pick<SubmitRequest, "cwd" | "env" | "um
   if (process.platform === "linux") checkNothingWasChanged();
   return {
     cwd,
-    env: { ...process.env } as Record<string, string>,
+    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !isAboutThisJob(name))) as Record<
+      string,
+      string
+    >,
     umask: process.umask(),
   };
 }
 
-export function currentDirectory(): string {
+/** What a job was told of itself in Slurm's terms is not true of a job that it submits. */
+function isAboutThisJob(name: string): boolean {
+  return "HEADWAY_JOB_ID" in process.env && /^SLURMD?_/.test(name);
+}
+
+function currentDirectory(): string {
   try {
     return process.cwd();
   } catch (cause) {

@@ -2,6 +2,7 @@
 export const COMMAND_GROUPS = {
   Jobs: {
     submit: "Put a command in a queue, and print the job's id",
+    run: "Wait in a queue, then run a command on this terminal",
     jobs: "List waiting and running jobs",
     why: "Say why a job waits and until when, or how it ended",
     logs: "Print a job's output",
@@ -9,7 +10,9 @@ export const COMMAND_GROUPS = {
     cancel: "Stop jobs, or take them out of line for good",
     hold: "Keep waiting jobs from starting",
     release: "Put held jobs back in line",
+    set: "Change a job's time limit, queue or priority",
     priority: "Change a job's priority",
+    rerun: "Submit an ended job again, or the failed jobs of an array",
   },
   Queues: {
     queues: "Show the tree of queues, with their use and who holds each line",
@@ -32,6 +35,7 @@ export const COMMAND_GROUPS = {
     plan: "Show what one pass would do with a dump of a Kubernetes cluster",
   },
   More: {
+    slurm: "Install sbatch, squeue and the rest, for scripts and tools that speak Slurm",
     completion: "Print a completion script for bash, zsh or fish",
   },
 } as const;

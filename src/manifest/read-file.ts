@@ -33,8 +33,14 @@ export async function* readChunks(path: string): AsyncGenerator<Buffer> {
   }
 }
 
-/** The decoded text of what `readChunks` gives. Stops reading at `maxBytes`. */
 export async function readTextFile(path: string, maxBytes: number): Promise<string> {
+  const text = decodeText(await readFileBytes(path, maxBytes));
+  if (text.includes("\0")) throw cannotRead(path, NOT_TEXT);
+  return text;
+}
+
+/** All that `readChunks` gives. Stops reading at `maxBytes`. */
+export async function readFileBytes(path: string, maxBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of readChunks(path)) {
@@ -42,9 +48,7 @@ export async function readTextFile(path: string, maxBytes: number): Promise<stri
     size += chunk.length;
     if (size > maxBytes) throw cannotRead(path, `it is larger than the limit of ${maxBytes / MIB} MiB`);
   }
-  const text = decodeText(Buffer.concat(chunks));
-  if (text.includes("\0")) throw cannotRead(path, NOT_TEXT);
-  return text;
+  return Buffer.concat(chunks);
 }
 
 function cannotRead(path: string, cause: string): HeadwayError {

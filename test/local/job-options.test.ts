@@ -49,11 +49,16 @@ describe("dependencies", () => {
 describe("a job's own log", () => {
   test("is named by its pattern, survives >/dev/stderr, and leaves Headway's log whole", async () => {
     const machine = await startMachine();
-    const options = { log: { path: "%j-%3a-%r-%%.out" }, array: { indexes: [7] }, replicas: 2, umask: 0o027 };
+    const options = {
+      log: { path: "logs/%j/%3a-%r-%%.out" },
+      array: { indexes: [7] },
+      replicas: 2,
+      umask: 0o027,
+    };
     const id = await machine.submit('echo "a$RANK"; echo b >/dev/stderr; echo c', options);
     await machine.ended(id);
-    expect(machine.read(`${id}_7-007-1-%.out`)).toBe("a1\nb\nc\n");
-    expect(statSync(join(machine.dir, `${id}_7-007-0-%.out`)).mode & 0o777).toBe(0o640);
+    expect(machine.read(`logs/${id}_7/007-1-%.out`)).toBe("a1\nb\nc\n");
+    expect(statSync(join(machine.dir, `logs/${id}_7/007-0-%.out`)).mode & 0o777).toBe(0o640);
     expect(await machine.output(id, { replica: 0 })).toBe("a0\nb\nc\n");
   });
 

@@ -19,7 +19,7 @@ export interface TaskRequest {
   readonly claimPath: string;
   readonly logPath: string;
   /** The submitter's own files, which get the output too. The paths are absolute. */
-  readonly ownLog?: LogFiles | undefined;
+  readonly ownLog?: (LogFiles & { readonly makesFolders: boolean }) | undefined;
   /** Added to the program's command. */
   readonly lastArgument?: string | undefined;
   /** Added to the program's environment. */

@@ -35,10 +35,14 @@ trap '' HUP INT QUIT TERM USR1 USR2
 mark $HELPER_MARK
 set -C
 command exec 3>"$CLAIM" || exit
+make_folder() { [ -z "$MAKE_FOLDERS" ] || $DROP_ROOT mkdir -p "\${1%/*}/" 3>&-; }
 prepare() {
   [ -z "$COPY" ] || $DROP_ROOT sh -c 'mkdir -m 700 "\${COPY%/*}" && cat >"$COPY" && chmod 700 "$COPY"' headway || return
-  [ -z "$LOG" ] || $DROP_ROOT sh -c 'for file; do true >>"$file" && if [ "$TRUNCATE" ]; then true >"$file"; fi || exit; done' \\
-    headway "$LOG" "\${ERROR_LOG:-$LOG}"
+  for file in "$LOG" "$ERROR_LOG"; do
+    [ "$file" ] || continue
+    make_folder "$file"
+    $DROP_ROOT sh -c 'true >>"$1" && if [ "$TRUNCATE" ]; then true >"$1"; fi' headway "$file" || return
+  done
 }
 task() {
   trap : HUP INT QUIT TERM USR1 USR2
@@ -60,7 +64,7 @@ task() {
 }
 copy() {
   [ "$1" != /dev/null ] || exec >/dev/null
-  [ -z "$1" ] || $DROP_ROOT tee -a "$1" 2>&1 3>&-
+  [ -z "$1" ] || { make_folder "$1"; $DROP_ROOT tee -a "$1" 2>&1 3>&-; }
   until cat; do sleep 1; done
 }
 [ -z "$UMASK" ] || umask "$UMASK"
@@ -112,6 +116,7 @@ function wrapperInvocation(
     COPY: copy ?? "",
     LOG: task.ownLog?.path ?? "",
     ERROR_LOG: task.ownLog?.errorPath ?? "",
+    MAKE_FOLDERS: task.ownLog?.makesFolders ? "yes" : "",
     TRUNCATE: task.ownLog?.truncate ? "yes" : "",
     UMASK: program.umask?.toString(8) ?? "",
     VARIABLES: variables.map((_, index) => `\${E${index}}`).join(" "),

@@ -3,8 +3,9 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import type { LogFiles, Recipe } from "../../backend/job-options.js";
-import { fillPattern, type Placeholders } from "../../backend/patterns.js";
+import { fillPattern, hasOpenFolder, type Placeholders } from "../../backend/patterns.js";
 import type { Job } from "../jobs/job.js";
+import type { TaskRequest } from "../launcher/protocol.js";
 
 export function placeholdersOf(job: Job, rank: number, starts: number): Placeholders {
   return {
@@ -24,11 +25,12 @@ export function logFilesOf(
   { path, errorPath, truncate }: LogFiles,
   cwd: string,
   values: Placeholders,
-): LogFiles {
+): NonNullable<TaskRequest["ownLog"]> {
   const [output, errors] = [path, errorPath ?? path].map((each) =>
     resolve(cwd, fillPattern(each, values)),
   ) as [string, string];
-  return { path: output, errorPath: errors === output ? undefined : errors, truncate };
+  const makesFolders = hasOpenFolder(path) || hasOpenFolder(errorPath ?? "");
+  return { path: output, errorPath: errors === output ? undefined : errors, truncate, makesFolders };
 }
 
 export function variablesOf({ variables = {} }: Recipe, values: Placeholders): Record<string, string> {
