@@ -61,15 +61,17 @@ export function integerFlag(min: number, max = INT32_MAX): (text: string) => num
 }
 
 /** Seconds. A bare number is refused, as Slurm's users mean minutes by it, and others seconds. */
-export function timeFlag<T extends number | string>(parse: (text: string) => T): (text: string) => T {
-  return flag((text) => {
-    const seconds = parse(text);
-    if (seconds === 0 || !hasNoUnit(text)) return seconds;
-    throw new HeadwayError(
-      "invalid",
-      `It needs a unit. Write ${seconds}m, as Slurm reads it, or ${seconds}s.`,
-    );
-  });
+function timeWithUnit<T>(text: string, parse: (text: string) => T): T {
+  const seconds = parse(text);
+  if (seconds === 0 || !hasNoUnit(text)) return seconds;
+  throw new HeadwayError(
+    "invalid",
+    `It needs a unit. Write ${seconds}m for minutes, or ${seconds}s for seconds.`,
+  );
+}
+
+export function timeFlag<T>(parse: (text: string) => T): (text: string) => T {
+  return flag((text) => timeWithUnit(text, parse));
 }
 
 /** Seconds, above zero. */

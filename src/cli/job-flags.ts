@@ -1,13 +1,17 @@
 /** A job as flags. */
 
-import type { Command } from "commander";
+import { basename } from "node:path";
+import type { Command, Option } from "commander";
 import { HeadwayError } from "../backend/errors.js";
 import { MAX_NAME_LENGTH, MAX_REPLICAS, MAX_RETRIES } from "../backend/limits.js";
+import { checkPattern } from "../backend/patterns.js";
+import { parseSignal } from "../backend/signals.js";
 import { type ArrayRange, parseArrayRange } from "../caller/array-range.js";
+import type { Script } from "../caller/script.js";
 import type { Resources } from "../engine/model.js";
 import { CPU, GPU, MEMORY } from "../engine/units.js";
 import type { ClaimMount } from "../kubernetes/objects/submission.js";
-import { addKubernetesOptions } from "./client/pick.js";
+import { addKubernetesOptions, ON_ONE_MACHINE } from "./client/pick.js";
 import {
   amountFlag,
   changeResources,
@@ -19,6 +23,7 @@ import {
   type ResourceChanges,
   resourcesFlag,
 } from "./flags.js";
+import { commander } from "./libraries.js";
 
 type Pairs = Record<string, string>;
 
@@ -45,14 +50,36 @@ export interface JobOptions extends PodOptions {
   readonly retries: number;
   readonly array?: ArrayRange;
   readonly after?: string[];
+  readonly afterAny?: string[];
+  readonly hold?: true;
+  readonly each?: string;
+  readonly script?: string;
+  readonly log?: string;
+  readonly signal?: { readonly name: NodeJS.Signals; readonly before: number };
 }
 
 export interface JobRequest
   extends Pick<
     JobOptions,
-    "queue" | "env" | "priority" | "name" | "replicas" | "retries" | "array" | "after"
+    | "queue"
+    | "env"
+    | "priority"
+    | "name"
+    | "replicas"
+    | "retries"
+    | "array"
+    | "after"
+    | "afterAny"
+    | "hold"
+    | "log"
+    | "signal"
   > {
+  /** With a script, its arguments. */
   readonly command: string[];
+  readonly script?: Script;
+  /** In place of the command: a shell command for each index of the array. */
+  readonly lines?: readonly string[];
+  /** Those that were asked for. */
   readonly resources: Resources;
   readonly limit?: number;
   readonly pod: PodOptions;
@@ -75,13 +102,33 @@ export function addJobOptions(command: Command): Command {
       durationFlag,
     )
     .option("--retries <n>", "how often to run it again if it fails", integerFlag(0, MAX_RETRIES), 0)
-    .option("--env <name=value>", "set a variable. A name alone passes yours on", pairFlag(parseVariable))
+    .addOption(envOption())
     .option(
       "--array <range>",
       "one job per index, like 0-99, or 0-99%4 for 4 at a time",
       flag(parseArrayRange),
     )
-    .option("--after <id>", "start only after these jobs or arrays succeed", listFlag(String));
+    .option("--after <id>", "start only after these jobs or arrays succeed", listFlag(String))
+    .option("--after-any <id>", "start only after these have ended, in whatever way", listFlag(String))
+    .option("--hold", "keep it out of line until 'headway release'")
+    .addOption(
+      new commander.Option(
+        "--each <file>",
+        "an array with a job for each line of the file, run by sh",
+      ).conflicts("script"),
+    )
+    .option("--script <file>", "run a copy of this file, as it is now. What follows -- is its arguments")
+    .optionsGroup(ON_ONE_MACHINE)
+    .option(
+      "--log <path>",
+      "append its output to this file too. %j is the id, %a the array index, %r the replica",
+      flag(parseLog),
+    )
+    .option(
+      "--signal <name@time>",
+      "send its command this signal so long before the limit, like USR1@5m",
+      flag(parseWarning),
+    );
   return addKubernetesOptions(command)
     .option("--image <image>", "the container image")
     .option("-n, --namespace <name>", "the namespace (default: the kubeconfig's)")
@@ -94,6 +141,26 @@ export function addJobOptions(command: Command): Command {
     .option("--topology <label>", "keep the replicas on nodes that share this label's value, like one rack")
     .option("--scheduler-name <name>", "the pods' scheduler (default: the server's)")
     .optionsGroup("Options:");
+}
+
+export function envOption(): Option {
+  return new commander.Option("--env <name=value>", "set a variable. A name alone passes yours on").argParser(
+    pairFlag(parseVariable),
+  );
+}
+
+function parseLog(text: string): string {
+  return text === "" ? refuse("It is empty.") : checkPattern(text);
+}
+
+function parseWarning(text: string): JobOptions["signal"] {
+  const [, name = "", before] = /^(\w+)@(.+)$/.exec(text) ?? [];
+  if (before === undefined) refuse("Give a signal and a time, like USR1@5m.");
+  return { name: parseSignal(name), before: durationFlag(before) };
+}
+
+function refuse(message: string): never {
+  throw new HeadwayError("invalid", message);
 }
 
 function parseName(text: string): string {
@@ -130,22 +197,61 @@ function parseMount(text: string): ClaimMount {
   );
 }
 
-export function jobRequestOf(command: string[], options: JobOptions): JobRequest {
-  const { queue, priority, name, replicas, time: limit, array, after, retries } = options;
-  const { env, image, schedulerName, volume, nodeSelector, topology } = options;
-  if (!command[0] && image === undefined) {
-    throw new HeadwayError(
-      "invalid",
-      "Name the command to run, as in: headway submit --gpus 1 -- python train.py",
-    );
+export async function jobRequestOf(command: string[], options: JobOptions): Promise<JobRequest> {
+  const { queue, priority, name, replicas, time: limit, retries, env } = options;
+  const { array, after, afterAny, hold, log, signal } = options;
+  const { image, schedulerName, volume, nodeSelector, topology } = options;
+  if (!command[0] && [image, options.each, options.script].every((it) => it === undefined)) {
+    refuse("Name the command to run, as in: headway submit --gpus 1 -- python train.py");
   }
-  const resources = resourcesOf(options);
-  const pod = { image, schedulerName, volume, nodeSelector, topology };
-  return { command, queue, priority, name, resources, replicas, limit, array, after, retries, env, pod };
+  if (signal && signal.before >= (limit ?? 0))
+    refuse("--signal comes before the time limit, so it needs a longer --time.");
+  return {
+    ...{
+      command,
+      queue,
+      priority,
+      name,
+      replicas,
+      limit,
+      retries,
+      env,
+      array,
+      after,
+      afterAny,
+      hold,
+      log,
+      signal,
+    },
+    resources: resourcesOf(options),
+    pod: { image, schedulerName, volume, nodeSelector, topology },
+    ...(options.each !== undefined && (await arrayOfLines(options.each, command, options))),
+    script:
+      options.script === undefined
+        ? undefined
+        : await (await import("../caller/script.js")).readScript(options.script),
+  };
+}
+
+/** `--array` picks among the lines, and may throttle them. */
+async function arrayOfLines(
+  file: string,
+  command: readonly string[],
+  options: JobOptions,
+): Promise<Pick<JobRequest, "lines" | "array" | "name">> {
+  if (command.length > 0) refuse("With --each the commands come from the file, so give none after it.");
+  const lines = await (await import("./command-lines.js")).readCommandLines(file);
+  const {
+    array = { indexes: [...lines.keys()] },
+    name = file === "-" ? "stdin" : basename(file).slice(0, MAX_NAME_LENGTH),
+  } = options;
+  if ((array.indexes.at(-1) ?? 0) >= lines.length)
+    refuse(`--array goes past the file's commands, which are 0 to ${lines.length - 1}.`);
+  return { lines, array, name };
 }
 
 function resourcesOf({ cpus, memory, gpus, resource }: JobOptions): Resources {
   const given = Object.entries({ [CPU]: cpus, [MEMORY]: memory, [GPU]: gpus });
   const named = Object.fromEntries(given.flatMap(([name, it]) => (it === undefined ? [] : [[name, it]])));
-  return changeResources({ [CPU]: 1 }, { ...resource, ...named });
+  return changeResources({}, { ...resource, ...named });
 }

@@ -49,7 +49,7 @@ async function candidates(command: Command, previous: string, typed: string): Pr
 async function valuesOf(option: Option): Promise<readonly string[]> {
   const name = option.name();
   if (name === "queue" || name === "parent") return queueNames();
-  return name === "after" ? jobIds() : (CHOICES[name] ?? option.argChoices ?? []);
+  return name.startsWith("after") ? jobIds() : (CHOICES[name] ?? option.argChoices ?? []);
 }
 
 async function queueNames(): Promise<string[]> {

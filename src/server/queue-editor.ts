@@ -138,7 +138,7 @@ export class QueueEditor {
   ): Promise<ChangeResult> {
     const { backend, forecaster } = this.context;
     const changes = [
-      ...describeChanges("Queue", queues, backend.listQueues()),
+      ...describeChanges("Queue", queues, [{ name: ROOT_QUEUE }, ...backend.listQueues()]),
       ...describeChanges("PriorityClass", classes, backend.listPriorityClasses()),
     ];
     const warnings = warnOfGuarantees(backend, queues);

@@ -109,6 +109,7 @@ test("why and jobs name a waiting job's place, its blocker and its expected star
     "Job 3 (sweep) is 2nd in queue research (priority-based-fifo).",
     expect.stringMatching(/job 2 \(pretrain\) holds the line.*needs 4 GPUs and 3 are free/),
     expect.stringMatching(/^Expected start: .*\d\d:\d\d, if running jobs use their limits/),
+    `Directory: ${server.dir}`,
   ]);
   expect(await json("why 3")).toMatchObject({ position: 2, reason: { code: "Blocked", blockedBy: "2" } });
   expect(await ok("why 1")).toMatch(/is running in queue research.*\n.*with GPU 0\. Its limit is 10m\./);
@@ -263,5 +264,5 @@ test("what only the server can judge is refused with exit 2 and the cause", asyn
 test("a shell line in one word gets a warning, and a path with spaces does not", async () => {
   const { run } = await lab();
   expect((await run("submit --", ["echo a | cat"])).stderr).toContain("sh -c");
-  expect((await run("submit --", ["./my project/train.sh"])).stderr).toBe("");
+  expect((await run("submit --", ["./my project/train.sh"])).stderr).not.toContain("warning");
 });

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:https";
@@ -154,6 +155,51 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
       expect(await ok("why victim")).toMatch(/1st in queue lab[\s\S]*Preempted by job default\/urgent/);
       await cluster.setPhase("Succeeded", "urgent");
       await untilPodsBound("victim", 8);
+    });
+
+    test("--each and --script travel in the pod's command, and rerun --failed makes a Job of the failed lines", async () => {
+      const commandOf = async (name: string) =>
+        (await cluster.get(`${JOBS}/${name}`)).spec.template.spec.containers[0].command;
+      /** As a kubelet would start it. */
+      const outputOf = ([program, ...args]: string[], index = "") =>
+        execFileSync(
+          program,
+          args.map((word) => word.replaceAll("$$", "$").replace("/dev/shm", server.dir)),
+          { env: { HEADWAY_ARRAY_INDEX: index }, encoding: "utf8" },
+        );
+      await cluster.create(node("n1"));
+      writeFileSync(join(server.dir, "lines"), "echo 'a $(b)'\n# no\necho $((1 + 1))\n");
+      writeFileSync(join(server.dir, "job.sh"), '#!/bin/sh -e\necho "%s $1"\n');
+      await ok("submit --image trainer --name script --hold --script job.sh -- x");
+      expect(outputOf(await commandOf("script"))).toBe("%s x\n");
+
+      await ok("submit --image trainer --each lines --time 1h --env A=1");
+      expect(outputOf(await commandOf("lines"), "0")).toBe("a $(b)\n");
+      expect((await run("rerun lines")).stderr).toContain("has not ended");
+      const [first, second] = (await untilPodsBound("lines", 2)).sort();
+      await cluster.setPhase("Succeeded", first);
+      await cluster.setPhase("Failed", second);
+      await until(async () =>
+        (await cluster.get(`${JOBS}/lines`)).status.conditions?.some(({ type }) => type === "Failed"),
+      );
+
+      const name = (await ok("rerun lines --failed")).replace("default/", "");
+      const { metadata, spec } = await cluster.get(`${JOBS}/${name}`);
+      expect([spec.completions, metadata.annotations["headway/array-indexes"]]).toEqual([1, "1"]);
+      expect(spec.template.spec).toMatchObject({ activeDeadlineSeconds: 3600 });
+      expect(spec.template.spec.containers[0].env).toContainEqual({ name: "A", value: "1" });
+      expect(outputOf(await commandOf(name), "1")).toBe("2\n");
+    });
+
+    test("what only one machine can do is refused by name", async () => {
+      for (const [line, name] of [
+        ["run --image trainer bash", "'headway run'"],
+        ["submit --image trainer --log out", "--log"],
+        ["submit --image trainer --time 1h --signal USR1@1m", "--signal"],
+        ["set train --time 1h", "limit"],
+      ]) {
+        expect(await run(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(name) });
+      }
     });
 
     test("cancel deletes a Job, or a PodGroup with its pods, and nothing else", async () => {

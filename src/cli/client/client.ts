@@ -3,7 +3,7 @@
 import type { QueueDefinition } from "../../backend/backend.js";
 import type { Manifests } from "../../manifest/manifests.js";
 import type { SourceObject } from "../../manifest/objects.js";
-import type { JobSelection, JobsChanged, QueueChange, SubmitPreview } from "../../server/api.js";
+import type { Job, JobSelection, JobsChanged, QueueChange, SubmitPreview } from "../../server/api.js";
 import type { ChangeReport } from "../change-report.js";
 import type { JobRequest } from "../job-flags.js";
 
@@ -13,6 +13,12 @@ export interface LogOptions {
   /** Goes on until the job ends. */
   readonly follow: boolean;
   readonly replica?: number;
+}
+
+export interface RerunOptions {
+  /** Only the jobs that did not succeed. */
+  readonly failed?: boolean;
+  readonly env?: Readonly<Record<string, string>>;
 }
 
 export interface Rehearsal {
@@ -26,6 +32,10 @@ export interface Client {
   user(): Promise<string>;
   /** Gives the new job's id. */
   submit(job: JobRequest): Promise<string>;
+  /** Runs it on this terminal, and gives it as it ended. */
+  run(job: JobRequest): Promise<Job>;
+  /** Gives the new job's id. */
+  rerun(id: string, options: RerunOptions): Promise<string>;
   preview(job: JobRequest): Promise<SubmitPreview>;
   /** An id that is refused does not spare the others. */
   changeJobs(action: JobAction, selection: JobSelection): Promise<JobsChanged>;

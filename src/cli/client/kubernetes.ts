@@ -11,6 +11,7 @@ import { applyChange } from "../queue-flags.js";
 import { listMatches } from "../several-jobs.js";
 import type { Client } from "./client.js";
 import { applyToServer, localClient as server } from "./local.js";
+import { inPodTerms } from "./pod-command.js";
 
 const WAIT_FOR_WATCH_MS = 3000;
 
@@ -25,12 +26,27 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
       const image = imageOf(job);
       const served = (await ifServed(call("GET /info")))?.schedulerNames ?? [];
       const schedulerName = job.pod.schedulerName ?? served[0];
-      const id = await (await connect()).submit({ ...job, ...job.pod, image, schedulerName });
+      const submission = { ...inPodTerms(job), ...job.pod, image, schedulerName };
+      const id = await (await connect()).submit(submission);
       if (served.includes(schedulerName ?? "")) await untilKnown(id);
       return id;
     },
-    async preview({ pod, ...job }) {
-      const command = job.command.length > 0 ? job.command : [imageOf({ ...job, pod })];
+    async run() {
+      throw new HeadwayError(
+        "unsupported",
+        "'headway run' works on one machine. On Kubernetes, submit a job that waits, and use 'kubectl exec -it'.",
+      );
+    },
+    async rerun(old, rerunOptions) {
+      const id = await (await connect()).rerun(old, rerunOptions);
+      if ((await ifServed(call("GET /jobs", { query: { search: old, limit: 1 } })))?.total)
+        await untilKnown(id);
+      return id;
+    },
+    async preview(request) {
+      const { pod } = request;
+      const job = inPodTerms(request);
+      const command = job.command.length > 0 ? job.command : [imageOf(request)];
       const namespace = options.namespace ?? (await connect().catch(() => undefined))?.namespace;
       const { nodeSelector, volume } = pod;
       const body = { ...job, command, cwd: "/", pod: { namespace, nodeSelector, volume } };

@@ -4,21 +4,28 @@ import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { call, openStream } from "../../caller/http.js";
 import { awaitServer } from "../../caller/restarts.js";
-import { currentDirectory, surroundings } from "../../caller/surroundings.js";
+import { surroundings } from "../../caller/surroundings.js";
 import type { Manifests } from "../../manifest/manifests.js";
-import type { SubmitRequest } from "../../server/api.js";
+import type { Job } from "../../server/api.js";
 import type { ChangeReport } from "../change-report.js";
 import type { JobRequest } from "../job-flags.js";
+import { describeEstimate, describeReason } from "../job-wording.js";
+import { inform } from "../output.js";
 import { definitionsIn } from "../queue-list.js";
 import type { Client, LogOptions, Rehearsal } from "./client.js";
+import { batchScriptIn, submissionOf } from "./local-submission.js";
 
 export const localClient: Client = {
   user: async () => (await call("GET /info")).user.name,
-  async submit(job) {
-    const { env, ...place } = surroundings();
-    return (await call("POST /jobs", { body: { ...bodyOf(job), ...place, env: { ...env, ...job.env } } })).id;
+  submit: async (job) => (await call("POST /jobs", { body: await submissionOf(job) })).id,
+  run,
+  async rerun(id, { failed, env: added }) {
+    const { env, umask } = surroundings();
+    return (
+      await call("POST /jobs/:id/rerun", { target: id, body: { failed, env: { ...env, ...added }, umask } })
+    ).id;
   },
-  preview: (job) => call("POST /jobs/preview", { body: { ...bodyOf(job), cwd: currentDirectory() } }),
+  preview: async (job) => call("POST /jobs/preview", { body: await submissionOf(job) }),
   changeJobs: (action, body) => call(`POST /jobs/${action}`, { body }),
   log: readLog,
 
@@ -38,8 +45,26 @@ export const localClient: Client = {
   close: async () => {},
 };
 
-function bodyOf({ pod: _, ...job }: JobRequest): Omit<SubmitRequest, "cwd"> {
-  return job;
+async function run(job: JobRequest): Promise<Job> {
+  const batchScript = batchScriptIn(job.command, surroundings());
+  if (batchScript) {
+    throw new HeadwayError(
+      "invalid",
+      `${batchScript.path} has #SBATCH lines, which are for 'headway submit'.`,
+    );
+  }
+  const { runAttached } = await import("../../caller/terminal/session.js");
+  return runAttached(await submissionOf(job), {
+    terminal: true,
+    onWait({ id, reason, estimate }) {
+      const lines = [
+        `Job ${id} is waiting. Ctrl-C cancels it.`,
+        reason && describeReason(reason),
+        estimate && describeEstimate(estimate),
+      ];
+      inform(lines.filter(Boolean).join("\n"));
+    },
+  });
 }
 
 /** A followed log goes on, after a restart of the server, from the last byte that it gave. */

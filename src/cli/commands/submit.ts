@@ -28,6 +28,7 @@ export function define(command: Command): void {
       examples(
         "headway submit --gpus 2 --time 4h -- python train.py --lr 3e-4",
         "headway submit -q research --array 0-99%4 -- sh -c 'python sweep.py $HEADWAY_ARRAY_INDEX'",
+        "headway submit --gpus 1 --each commands.txt --log 'logs/%j.out'",
         "headway submit --after 42 --wait -- python evaluate.py",
         "headway submit --image pytorch/pytorch --replicas 4 --gpus 8 -- python train.py",
       ),
@@ -36,14 +37,14 @@ export function define(command: Command): void {
 }
 
 async function submit(command: string[], options: Options, definition: Command): Promise<void> {
-  const job = jobRequestOf(command, options);
+  const job = await jobRequestOf(command, options);
   const strayFlag = findStrayFlag(command, definition);
   if (strayFlag) {
     warn(
       `${strayFlag} comes after the command, so the command gets it. Put Headway's flags first, and -- before the command.`,
     );
   }
-  if (looksLikeShellLine(command)) {
+  if (!job.script && looksLikeShellLine(command)) {
     warn("The command is run as one program's name, with no shell. For a shell, write: -- sh -c 'COMMAND'");
   }
   if (options.dryRun) {

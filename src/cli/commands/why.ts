@@ -14,7 +14,7 @@ export function define(command: Command): void {
     .action(async (id: string, options: { output?: OutputFormat }) => {
       const job = await call("GET /jobs/:id", { target: id });
       if (options.output === "json") printJson(job);
-      else print(explain(job).join("\n"));
+      else print([...explain(job), ...describePlace(job)].join("\n"));
     });
 }
 
@@ -31,6 +31,13 @@ function explain(job: JobDetail): string[] {
     job.reason && describeReason(job.reason),
     job.estimate && describeEstimate(job.estimate),
   ].filter((line) => typeof line === "string");
+}
+
+function describePlace({ cwd, log, errorLog }: JobDetail): string[] {
+  const lines = { Directory: cwd, Log: log, Errors: errorLog };
+  return Object.entries(lines).flatMap(([title, path]) =>
+    path === null ? [] : `${title}: ${safeText(path)}`,
+  );
 }
 
 function describeRun({ startedAt, limit, placement }: JobDetail): string | undefined {

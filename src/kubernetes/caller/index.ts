@@ -9,6 +9,7 @@ import { cancelJob } from "./cancel.js";
 import { JobFinder } from "./find-job.js";
 import { holdJob, releaseJob } from "./hold.js";
 import { type LogOptions, readLog } from "./logs.js";
+import { type RerunOptions, rerunJob } from "./rerun.js";
 import { changeJobs, type Refusals } from "./several-jobs.js";
 import { submitJob } from "./submit.js";
 
@@ -17,6 +18,7 @@ export interface CallerAccess {
   readonly namespace: string;
   /** Gives the new job's id. */
   submit(submission: ImageSubmission): Promise<string>;
+  rerun(id: string, options: RerunOptions): Promise<string>;
   /** Takes objects of any kind. The API server rehearses them all before any is changed. */
   apply(objects: readonly unknown[], options?: { readonly dryRun?: boolean }): Promise<Applied[]>;
   listQueues(): Promise<QueueDefinition[]>;
@@ -40,6 +42,7 @@ export async function connectAsCaller(options: {
   return {
     namespace,
     submit: (submission) => submitJob(client, namespace, submission),
+    rerun: async (id, rerunOptions) => rerunJob(client, await finder().find(id), rerunOptions),
     apply: (objects, { dryRun = false } = {}) => applyObjects(client, namespace, objects, dryRun),
     listQueues: () => queues.list(),
     async saveQueue(queue) {

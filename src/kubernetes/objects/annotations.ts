@@ -14,6 +14,8 @@ export const AFTER = "headway/after";
 export const AFTER_ANY = "headway/after-any";
 /** On a Job: the indexes of its array, where they are not 0, 1, 2 and so on. */
 export const ARRAY_INDEXES = "headway/array-indexes";
+/** On a Job: what `headway submit` was asked, for `headway rerun`. */
+export const SUBMISSION = "headway/submission";
 /** Headway gives a pod these two as it binds it. */
 export const ARRAY_INDEX = "headway/array-index";
 export const OVERTOOK = "headway/overtook";

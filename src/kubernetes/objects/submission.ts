@@ -15,8 +15,9 @@ import {
   MIN_MEMBER,
   QUEUE_NAME,
   REQUIRED_TOPOLOGY,
+  SUBMISSION,
 } from "./annotations.js";
-import { formatIndexes } from "./array-indexes.js";
+import { formatIndexes, readIndexes } from "./array-indexes.js";
 import { DOOMS } from "./marks.js";
 import { lineageOf, whyForbidden } from "./queue-rules.js";
 
@@ -118,6 +119,7 @@ export function jobManifest(name: string, submission: ImageSubmission, priorityC
   const annotations = {
     [MIN_MEMBER]: String(replicas),
     [REQUIRED_TOPOLOGY]: submission.topology,
+    [SUBMISSION]: JSON.stringify(whatARerunKeeps(submission)),
     [AFTER]: after?.join() || undefined,
     [AFTER_ANY]: afterAny?.join() || undefined,
     [ARRAY_INDEXES]: array && !countsFromZero(array) ? formatIndexes(array.indexes) : undefined,
@@ -148,6 +150,31 @@ export function jobManifest(name: string, submission: ImageSubmission, priorityC
       },
     },
   };
+}
+
+/** The command and the indexes may be long, and the Job has them anyway. */
+function whatARerunKeeps(submission: ImageSubmission): object {
+  const { command: _command, after: _after, afterAny: _afterAny, hold: _hold, array, ...kept } = submission;
+  return { ...kept, array: array && { maxRunning: array.maxRunning } };
+}
+
+export interface SubmittedJob {
+  readonly metadata: { readonly annotations?: Labels };
+  readonly spec: {
+    readonly completions: number;
+    readonly template: {
+      readonly spec: { readonly containers: readonly { readonly command?: readonly string[] }[] };
+    };
+  };
+  readonly status?: { readonly completedIndexes?: string };
+}
+
+/** What a Job from `jobManifest` was made of, without its hold and dependencies. */
+export function submissionOf({ metadata: { annotations = {} }, spec }: SubmittedJob): ImageSubmission {
+  const kept: ImageSubmission = JSON.parse(annotations[SUBMISSION] ?? "{}");
+  const command = spec.template.spec.containers[0]?.command?.map((word) => word.replaceAll("$$", "$")) ?? [];
+  const indexes = readIndexes(annotations[ARRAY_INDEXES] ?? `0-${spec.completions - 1}`);
+  return { ...kept, command, array: kept.array && { ...kept.array, indexes } };
 }
 
 function countsFromZero({ indexes }: NonNullable<Submission["array"]>): boolean {
