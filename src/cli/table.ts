@@ -24,27 +24,37 @@ export function formatTable<Row>(
   rows: readonly Row[],
   width = Infinity,
 ): string {
-  const filled = columns
-    .map((column) => ({ ...column, cells: rows.map((row) => safeText(String(column.cell(row)))) }))
-    .filter(({ optional, cells }) => !optional || cells.some((cell) => cell !== ""))
-    .map((column) => ({
-      ...column,
-      width: column.cells.reduce((widest, cell) => Math.max(widest, widthOf(cell)), widthOf(column.title)),
-    }));
+  const filled = columns.map((column) => fill(column, rows)).filter((column) => !column.isLeftOut);
   const taken = filled.slice(0, -1).reduce((sum, column) => sum + column.width + GAP.length, 0);
   const room = Math.max(NARROWEST_LAST_COLUMN, width - taken);
 
-  const formatRow = (row: Row | undefined, index: number): string => {
-    const cells = filled.map((column) => {
-      const whole = column.cells[index] ?? column.title;
-      const text = column === filled.at(-1) ? shorten(whole, room) : whole;
-      const painted = row === undefined ? color.bold(text) : (text && column.paint?.(text, row)) || text;
-      const padding = " ".repeat(column.width - widthOf(text));
-      return column.align === "right" ? padding + painted : painted + padding;
-    });
-    return cells.join(GAP).trimEnd();
-  };
-  return [formatRow(undefined, -1), ...rows.map(formatRow)].join("\n");
+  // Column by column, in plain loops: a command ends before V8 has optimised anything.
+  const lines: string[] = Array(rows.length + 1).fill("");
+  for (const column of filled) {
+    const { cells, align, paint, measure } = column;
+    const isLast = column === filled.at(-1);
+    const gap = column === filled[0] ? "" : GAP;
+    const isCut = isLast && column.width > room;
+    for (let line = 0; line < cells.length; line++) {
+      const text = isCut ? shorten(cells[line] as string, room) : (cells[line] as string);
+      const painted =
+        line === 0 ? color.bold(text) : paint && text ? paint(text, rows[line - 1] as Row) : text;
+      const padding = isLast && !align ? "" : " ".repeat(column.width - measure(text));
+      lines[line] += align ? gap + padding + painted : gap + painted + padding;
+    }
+  }
+  return lines.map((line) => line.trimEnd()).join("\n");
+}
+
+/** The first cell is the title. Nearly every column is plain, and one look at it all spares two at each cell. */
+function fill<Row>(column: Column<Row>, rows: readonly Row[]) {
+  const texts = [column.title, ...rows.map((row) => String(column.cell(row)))];
+  const all = texts.join("");
+  const isPlain = ONE_COLUMN_EACH.test(all);
+  const cells = isPlain ? texts : texts.map(safeText);
+  const measure = isPlain ? (text: string): number => text.length : widthOf;
+  const width = cells.reduce((widest, cell) => Math.max(widest, measure(cell)), 0);
+  return { ...column, cells, measure, width, isLeftOut: column.optional && all === column.title };
 }
 
 /** On a terminal each row keeps to one line. A pipe gets everything. */

@@ -4,35 +4,34 @@ import type { Resources } from "../engine/model.js";
 import { CPU, describeAmount, GPU, MEMORY } from "../engine/units.js";
 
 const USUAL_ORDER = [GPU, CPU, MEMORY];
-const SPAN_UNITS = [
-  ["d", 86_400, Infinity],
-  ["h", 3600, 24],
-  ["m", 60, 60],
-  ["s", 1, 60],
-] as const;
 
 function twoDigits(number: number): string {
   return String(number).padStart(2, "0");
 }
 
+function dayOf(date: Date): string {
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+}
+
 /** Local time: "14:03", with the date before it unless that is today's. */
 export function formatClock(time: string, now = new Date()): string {
-  const dayOf = (it: Date): string =>
-    `${it.getFullYear()}-${twoDigits(it.getMonth() + 1)}-${twoDigits(it.getDate())}`;
   const date = new Date(time);
   const clock = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
-  return dayOf(date) === dayOf(now) ? clock : `${dayOf(date)} ${clock}`;
+  const isToday = date.getDate() === now.getDate() && dayOf(date) === dayOf(now);
+  return isToday ? clock : `${dayOf(date)} ${clock}`;
 }
 
 /** To the two largest units: "45s", "3m20s", "2d4h". */
 export function formatSpan(seconds: number): string {
   const whole = Math.max(0, Math.round(seconds));
-  const largest = SPAN_UNITS.findIndex(([, size]) => whole >= size);
-  if (largest === -1) return "0s";
-  return SPAN_UNITS.slice(largest, largest + 2)
-    .map(([unit, size, wrap]) => [Math.floor(whole / size) % wrap, unit] as const)
-    .map(([amount, unit]) => (amount > 0 ? `${amount}${unit}` : ""))
-    .join("");
+  if (whole < 60) return `${whole}s`;
+  if (whole < 3600) return inTwoUnits(whole, "m", 60, "s");
+  if (whole < 86_400) return inTwoUnits(Math.floor(whole / 60), "h", 60, "m");
+  return inTwoUnits(Math.floor(whole / 3600), "d", 24, "h");
+}
+
+function inTwoUnits(smalls: number, large: string, size: number, small: string): string {
+  return `${Math.floor(smalls / size)}${large}${smalls % size > 0 ? `${smalls % size}${small}` : ""}`;
 }
 
 /** Up to now, without an `end`. */

@@ -2,6 +2,8 @@ import type { Backend, JobQuery, JobRecord, JobState } from "../backend/backend.
 import { HeadwayError } from "../backend/errors.js";
 import { ROOT_QUEUE } from "../engine/index.js";
 
+const BATCH_JOBS = 250;
+
 export function isFinished(state: JobState): boolean {
   return state !== "pending" && state !== "running";
 }
@@ -28,24 +30,15 @@ export function requireJob(backend: Backend, id: string): JobRecord {
   return job;
 }
 
-/**
- * A list that may be read slowly, while jobs start and end: each job is as it is when its turn comes. `undefined`
- * marks a place to pause. Returns the total.
- */
-export function* matchingJobs(backend: Backend, query: JobQuery): Generator<JobRecord | undefined, number> {
-  for (const batches = backend.scanJobs?.(query) ?? inOneBatch(backend, query); ; ) {
-    const batch = batches.next();
-    if (batch.done) return batch.value;
-    for (const listed of batch.value) {
-      const job = isFinished(listed.state) ? listed : backend.findJob(listed.id);
-      if (job && (query.states?.includes(job.state) ?? true)) yield job;
-    }
-    yield undefined;
-  }
-}
-
-function* inOneBatch(backend: Backend, query: JobQuery): Generator<readonly JobRecord[], number> {
+/** As `Backend.scanJobs`, for any backend. Jobs start and end while it is read, and each is as it is at its turn. */
+export function* matchingJobs(backend: Backend, query: JobQuery): Generator<readonly JobRecord[], number> {
+  if (backend.scanJobs) return yield* backend.scanJobs(query);
   const { jobs, total } = backend.listJobs(query);
-  yield jobs;
+  for (let first = 0; first < jobs.length; first += BATCH_JOBS) {
+    yield jobs
+      .slice(first, first + BATCH_JOBS)
+      .flatMap((job) => (isFinished(job.state) ? job : (backend.findJob(job.id) ?? [])))
+      .filter((job) => query.states?.includes(job.state) ?? true);
+  }
   return total;
 }

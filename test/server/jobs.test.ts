@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { jobDetail, jobList } from "../../src/server/schemas/jobs.js";
+import { isoTime } from "../../src/server/views/values.js";
 import { blockedLine, failureOf, freshServer, gate, submitGpuJob, textReader } from "./scenes.js";
 
 test("a job has every field, null where it does not apply, and never its environment", async () => {
@@ -164,4 +166,12 @@ test("generated clients can use the API: no field is read-only, and JSON may be 
   expect(JSON.stringify(await server.api("GET", "/openapi.json"))).not.toContain('"readOnly":true');
   expect((await server.request("POST", `/jobs/${id}/cancel`, { headers })).status).toBe(204);
   expect((await server.request("POST", "/jobs", { headers })).status).toBe(400);
+});
+
+test("a time reads exactly as Date writes it", () => {
+  const agrees = (seconds: number) => isoTime(seconds) === new Date(seconds * 1000).toISOString();
+  fc.assert(
+    fc.property(fc.integer({ min: 0, max: 2e14 }), (ms) => agrees(ms / 1000 + 1e-4)),
+    { seed: 1, numRuns: 2000 },
+  );
 });

@@ -102,8 +102,13 @@ function paintState(text: string, { state, pods }: Job): string {
   return state === "succeeded" || state === "cancelled" ? color.dim(text) : color.red(text);
 }
 
+/** A long list has few kinds of request. */
+const requests = new Map<string, string>();
+
 function describeRequest({ resources, replicas }: Job): string {
-  const each = describeResources(resources).replace(" of memory", "") || "none";
+  const key = JSON.stringify(resources);
+  const each = requests.get(key) ?? (describeResources(resources).replace(" of memory", "") || "none");
+  requests.set(key, each);
   return replicas > 1 ? `${replicas} x ${each}` : each;
 }
 

@@ -5,7 +5,7 @@ import { isFinished, type Job, matches, parseJobId, searchText } from "./job.js"
 import { LocalJobRecord } from "./job-record.js";
 import type { LiveJobs } from "./live-jobs.js";
 
-const BATCH_JOBS = 2000;
+const BATCH_JOBS = 250;
 
 /** Reads jobs from wherever they are: unfinished ones from memory, the others from the database. */
 export class JobFinder {

@@ -20,7 +20,7 @@ type Key = readonly [submission: number, index: number];
 
 /** A scan counts in stretches of this many jobs, and reads this many of them at a time. */
 const STRETCH_JOBS = 4000;
-const BATCH_JOBS = 500;
+const BATCH_JOBS = 250;
 
 const LARGE_CHANGE_ROWS = 20_000;
 /** SQLite's own default. */

@@ -22,10 +22,9 @@ function* jobListJson(
   const matches = matchingJobs(backend, query);
   let next = matches.next();
   for (let separator = ""; !next.done; next = matches.next()) {
-    yield next.value
-      ? separator + concealFrom(caller, backend, JSON.stringify(viewJob(backend, next.value, forecast)))
-      : "";
-    if (next.value) separator = ",";
+    const views = JSON.stringify(next.value.map((job) => viewJob(backend, job, forecast))).slice(1, -1);
+    yield views && separator + concealFrom(caller, backend, views);
+    if (views) separator = ",";
   }
   yield `],"total":${next.value}}`;
 }
