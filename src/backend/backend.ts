@@ -41,6 +41,10 @@ export interface QueueDefinition extends QueueSpec {
   readonly users?: readonly string[];
   /** The highest priority that anybody but an admin may give a job in it. */
   readonly maxPriority?: number;
+  /** Seconds: the limit of a job that gives none, here and below. Default: `maxTime`. */
+  readonly defaultTime?: number;
+  /** Seconds: the longest limit of a job, here and below. */
+  readonly maxTime?: number;
   /** On Kubernetes: how many seconds a gang may run below its minimum. Default: its parent's, else 600. */
   readonly gangTimeout?: number | "never";
 }
@@ -291,6 +295,8 @@ export interface Accounts {
   /** Gives a Unix user a new token, which replaces any earlier one. It is `delivered` if their commands will find it. */
   issue(user: Caller): Promise<{ readonly token: string; readonly delivered: boolean }>;
   revoke(name: string): Promise<void>;
+  /** Warns of the names in `users` that are nobody's. */
+  checkUsersOf(queues: readonly QueueDefinition[]): Promise<string[]>;
   membersOf(group: string): Promise<readonly string[]>;
   /** Tells the machine's users where the server listens, or that it no longer does. */
   setAddress(address: PublicAddress | undefined): void;

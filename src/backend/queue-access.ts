@@ -1,4 +1,4 @@
-/** Who may use a queue. A user is a Unix user on one machine, and a namespace on Kubernetes. */
+/** Who may use a queue, and for how long. A user is a Unix user on one machine, and a namespace on Kubernetes. */
 
 import { DEFAULT_QUEUE, ROOT_QUEUE } from "../engine/index.js";
 import type { QueueDefinition } from "./backend.js";
@@ -18,4 +18,15 @@ export function whyBarred(lineage: readonly QueueDefinition[], user: string): st
 
 export function highestPriority(lineage: readonly QueueDefinition[]): number {
   return Math.min(...lineage.map(({ maxPriority = Infinity }) => maxPriority));
+}
+
+export function longestLimit(lineage: readonly QueueDefinition[]): number {
+  return Math.min(...lineage.map(({ maxTime = Infinity }) => maxTime));
+}
+
+/** The limit of a job that gives none: the nearest `default-time`, within every `max-time`. */
+export function defaultLimit(lineage: readonly QueueDefinition[]): number | undefined {
+  const { defaultTime = Infinity } = lineage.find((queue) => queue.defaultTime !== undefined) ?? {};
+  const limit = Math.min(defaultTime, longestLimit(lineage));
+  return limit === Infinity ? undefined : limit;
 }

@@ -24,7 +24,7 @@ export type SettingOptions = Omit<QueueDefinition, "name" | Quota> &
 
 export function addSettingOptions(command: Command): Command {
   const { patience, agingInterval, fifoPriority, reserveAfter, block, oversized } = ANNOTATION_SETTINGS;
-  const { preemption, users, maxPriority, gangTimeout } = ANNOTATION_SETTINGS;
+  const { preemption, users, maxPriority, gangTimeout, defaultTime, maxTime } = ANNOTATION_SETTINGS;
   return command
     .optionsGroup("Order within the queue:")
     .option("--strategy <name>", "which job goes next (default: priority-based-traverse)", strategyFlag)
@@ -77,13 +77,19 @@ export function addSettingOptions(command: Command): Command {
       "on Kubernetes: how long a gang may run below its minimum, or never (default: 10m)",
       timeFlag(gangTimeout.parse),
     )
-    .optionsGroup("Who may use it:")
+    .optionsGroup("Who may use it, and how much:")
     .option("--users <names>", "who may submit (default: everybody)", flag(users.parse))
     .option(
       "--max-priority <n>",
       "the highest priority that any but an admin may give",
       flag(maxPriority.parse),
     )
+    .option(
+      "--default-time <time>",
+      "the limit of a job that gives none (default: --max-time)",
+      timeFlag(defaultTime.parse),
+    )
+    .option("--max-time <time>", "the longest limit that a job may have", timeFlag(maxTime.parse))
     .optionsGroup("Options:");
 }
 

@@ -3,6 +3,7 @@ import type { PriorityClass, QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { oneStep, type Steps } from "../backend/steps.js";
 import { checkQueueTree, DEFAULT_QUEUE, type Engine, ROOT_QUEUE } from "../engine/index.js";
+import { findClash } from "../manifest/queue-rules.js";
 import type { LiveJobs } from "./jobs/live-jobs.js";
 import type { Journal } from "./store/journal.js";
 
@@ -48,6 +49,7 @@ export class Queues {
   checkApply(queues: readonly QueueDefinition[], classes: readonly PriorityClass[]): void {
     const problems = [
       ...checkQueueTree([...withChanges(this.queues, queues).values()]).map((problem) => problem.message),
+      ...queues.flatMap((queue) => findClash(queue) ?? []),
       ...this.checkParentsAreEmpty(queues),
       ...checkOneDefault([...withChanges(this.classes, classes).values()]),
     ];

@@ -21,7 +21,14 @@ export interface QueueManifest {
   readonly status?: { readonly state: "Open" | "Closed" };
 }
 
-const DURATIONS = new Set(["patience", "agingInterval", "reserveAfter", "gangTimeout"]);
+const DURATIONS = new Set([
+  "patience",
+  "agingInterval",
+  "reserveAfter",
+  "gangTimeout",
+  "defaultTime",
+  "maxTime",
+]);
 
 export function queueManifest(queue: QueueDefinition): QueueManifest {
   const annotations: Record<string, string> = {};

@@ -44,6 +44,8 @@ export const ANNOTATION_SETTINGS = {
   preemption: { annotation: "headway/preemption", parse: oneOf(SETTING_CHOICES.preemption) },
   users: { annotation: "headway/users", parse: nameList },
   maxPriority: { annotation: "headway/max-priority", parse: int32 },
+  defaultTime: { annotation: "headway/default-time", parse: positiveDuration },
+  maxTime: { annotation: "headway/max-time", parse: positiveDuration },
   gangTimeout: { annotation: "headway/gang-timeout", parse: durationOrNever },
 } as const;
 

@@ -7,6 +7,7 @@ import { Field, type Reading } from "./field.js";
 import { likelyName } from "./likely-name.js";
 import { readObjectName } from "./metadata.js";
 import { doubtAboutResource, doubtAboutUnit, parseAmount, resourceName } from "./quantity.js";
+import { findClash } from "./queue-rules.js";
 import {
   ANNOTATION_SETTINGS,
   SPEC_SETTINGS,
@@ -58,7 +59,10 @@ export function readQueue(object: unknown): Reading<QueueDefinition> {
     annotations.get(annotation).read<unknown>(parse),
   ]);
   const given = [...Object.entries(settings), ...annotated].filter(([, value]) => value !== undefined);
-  return { value: { name, ...Object.fromEntries(given) }, findings: root.findings };
+  const value = { name, ...Object.fromEntries(given) };
+  const clash = findClash(value);
+  if (clash) annotations.report("error", clash);
+  return { value, findings: root.findings };
 }
 
 function isClosedState(state: unknown): boolean {

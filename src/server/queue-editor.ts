@@ -141,7 +141,10 @@ export class QueueEditor {
       ...describeChanges("Queue", queues, [{ name: ROOT_QUEUE }, ...backend.listQueues()]),
       ...describeChanges("PriorityClass", classes, backend.listPriorityClasses()),
     ];
-    const warnings = warnOfGuarantees(backend, queues);
+    const warnings = [
+      ...warnOfGuarantees(backend, queues),
+      ...((await backend.accounts?.checkUsersOf(queues)) ?? []),
+    ];
     if (!request.dryRun) {
       await backend.apply(queues, classes);
       return { ...this.report(changes, request), warnings };

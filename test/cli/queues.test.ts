@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "../support/server.js";
@@ -188,4 +189,34 @@ test("opening a queue below a closed one warns that it stays closed", async () =
     "warning: Queue a stays closed while org, above it, is closed.\n",
   );
   expect((await run("queue open org")).stderr).toBe("");
+});
+
+test("a queue gives jobs a default time and bounds their limits, and a misspelt user gets a warning", async () => {
+  const { server, run, ok, refused } = await lab();
+  const { username } = userInfo();
+  expect((await run(`queue create lab --max-time 2h --users ${username},${username}x`)).stderr).toContain(
+    `names ${username}x, but this machine has no such user. Did you mean '${username}'?`,
+  );
+  await ok("queue create quick --parent lab --default-time 10m");
+  expect(await refused("queue set quick --max-time 5m")).toContain("longer than its max-time");
+  await server.api("POST", "/queues", { name: "slow", parent: "lab" });
+  const limitOf = async (id: string) => (await server.job(id)).limit;
+
+  expect(await limitOf(await server.submit("true", { queue: "quick" }))).toBe(600);
+  expect(await limitOf(await server.submit("true", { queue: "slow" }))).toBe(7200);
+  await expect(server.submit("true", { queue: "quick", limit: 7201 })).rejects.toThrow(
+    "longest in queue quick is 2h",
+  );
+
+  const { token } = await server.api("POST", "/users", { name: username });
+  const id = await server.submit("true", { queue: "default", hold: true });
+  const change = async (body: object) =>
+    (await server.request("PATCH", `/jobs/${id}`, { token, body })).status;
+  expect([await change({ queue: "quick" }), await limitOf(id)]).toEqual([204, 600]);
+  expect([
+    await change({ limit: 7201 }),
+    await change({ limit: null }),
+    await change({ limit: 7200 }),
+  ]).toEqual([403, 403, 204]);
+  await server.api("PATCH", `/jobs/${id}`, { limit: 9000 });
 });

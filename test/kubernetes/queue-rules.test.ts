@@ -71,3 +71,26 @@ test("a job that names no queue goes to its namespace's, else to the one leaf th
   const queues = ["a", "b", "c", "d", "group", "named"].map((name) => model.job(name)?.queue);
   expect(queues).toEqual(["shared", "own", "default", "default", "own", "default"]);
 });
+
+test("a job gets its queue's default time, may not pass the longest above it, and a pod that serves gets neither", () => {
+  const limited = (time: string) => ({ queue: "leaf", annotations: { "headway/time-limit": time } });
+  const ownerReferences = [
+    { apiVersion: "apps/v1", kind: "ReplicaSet", name: "web", uid: "1", controller: true },
+  ];
+  const model = new Model(
+    node("n1"),
+    queue("lab", { annotations: { "headway/max-time": "2h" } }),
+    queue("leaf", { parent: "lab", annotations: { "headway/default-time": "1h" } }),
+    queue("other", { parent: "lab" }),
+    [pod("plain", { queue: "leaf" }), pod("elsewhere", { queue: "other" }), pod("exact", limited("2h"))],
+    [pod("long", limited("3h")), pod("web-1", { queue: "leaf", metadata: { ownerReferences } })],
+  );
+  const limits = ["plain", "elsewhere", "exact", "web"]
+    .map((name) => model.job(name))
+    .map((it) => [it.state, it.limit]);
+  expect(limits).toEqual([3600, 7200, 7200, undefined].map((limit) => ["running", limit]));
+  expect(model.why("long")).toEqual({
+    code: "Forbidden",
+    message: "Its time limit is 3h, and the longest in queue leaf is 2h.",
+  });
+});

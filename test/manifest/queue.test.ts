@@ -165,6 +165,8 @@ test("every definition reads back from its manifest", () => {
       preemption: fc.constantFrom("none", "priority", "reclaim", "all"),
       users: fc.uniqueArray(name),
       maxPriority: fc.integer(),
+      defaultTime: fc.integer({ min: 1, max: 1e3 }),
+      maxTime: fc.integer({ min: 1e3, max: 1e6 }),
     },
     { requiredKeys: ["name"], noNullPrototype: true },
   );

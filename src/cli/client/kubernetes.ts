@@ -70,7 +70,11 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
       const values = objects.map(({ value }) => value);
       const changes = await (await connect()).apply(values, { dryRun });
       const rehearsed = dryRun ? await ifServed(applyToServer(manifests, { dryRun })) : undefined;
-      return { changes, warnings: [...manifests.warnings], preview: rehearsed?.preview ?? null };
+      return {
+        changes,
+        warnings: [...manifests.warnings, ...(await (await connect()).checkUsersOf(manifests.queues))],
+        preview: rehearsed?.preview ?? null,
+      };
     },
     async createQueue(queue, { dryRun }) {
       if (dryRun) return server.createQueue(queue, { dryRun });
@@ -82,7 +86,7 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
         );
       }
       await cluster.saveQueue(queue);
-      return reportOf(queue.name, "created");
+      return reportOf(queue.name, "created", await cluster.checkUsersOf([queue]));
     },
     async changeQueue(name, changeOf, { dryRun }) {
       if (dryRun) return server.changeQueue(name, changeOf, { dryRun });
@@ -91,8 +95,9 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
       const queues = [...(await cluster.listQueues()), { name: "default" }, { name: "root" }];
       const current = queues.find((it) => it.name === name);
       if (!current) throw new HeadwayError("not-found", `There is no queue ${name}.`);
-      await cluster.saveQueue(applyChange(current, changeOf(current)));
-      return reportOf(name, "configured");
+      const changed = applyChange(current, changeOf(current));
+      await cluster.saveQueue(changed);
+      return reportOf(name, "configured", await cluster.checkUsersOf([changed]));
     },
     async deleteQueue(name, { dryRun }) {
       if (dryRun) return server.deleteQueue(name, { dryRun });
@@ -127,6 +132,6 @@ async function ifServed<T>(answer: Promise<T>): Promise<T | undefined> {
   }
 }
 
-function reportOf(name: string, action: string): ChangeReport {
-  return { changes: [{ kind: "Queue", name, action }], warnings: [], preview: null };
+function reportOf(name: string, action: string, warnings: string[] = []): ChangeReport {
+  return { changes: [{ kind: "Queue", name, action }], warnings, preview: null };
 }

@@ -6,6 +6,7 @@ import { checkQueueTree, DEFAULT_QUEUE } from "../../engine/index.js";
 import { isRecord } from "../../manifest/field.js";
 import { readQueue } from "../../manifest/queue.js";
 import { queueManifest } from "../../manifest/queue-manifest.js";
+import { findClash } from "../../manifest/queue-rules.js";
 import { ANNOTATION_SETTINGS, STRATEGY_ANNOTATION } from "../../manifest/queue-settings.js";
 import { pathOf } from "../objects/kinds.js";
 import { type ApiClient, hasStatus, type RawObject } from "./client.js";
@@ -33,9 +34,11 @@ export function withDefaultQueue(queues: readonly QueueDefinition[]): QueueDefin
 export function checkChange(present: readonly QueueDefinition[], changed: readonly QueueDefinition[]): void {
   const kept = present.filter(({ name }) => !changed.some((queue) => queue.name === name));
   const known = new Set(checkQueueTree(present).map(({ message }) => message));
-  const problems = checkQueueTree([...kept, ...changed]).filter(({ message }) => !known.has(message));
-  if (problems.length > 0)
-    throw new HeadwayError("invalid", problems.map(({ message }) => message).join("\n"));
+  const problems = [
+    ...checkQueueTree([...kept, ...changed]).flatMap(({ message }) => (known.has(message) ? [] : message)),
+    ...changed.flatMap((queue) => findClash(queue) ?? []),
+  ];
+  if (problems.length > 0) throw new HeadwayError("invalid", problems.join("\n"));
 }
 
 export function checkDeletion(present: readonly QueueDefinition[], name: string): void {

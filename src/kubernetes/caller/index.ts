@@ -1,8 +1,11 @@
 /** What the CLI does with its caller's own kubeconfig, so that the scheduler never needs those rights. */
 
 import type { QueueDefinition } from "../../backend/backend.js";
+import { didYouMean } from "../../manifest/likely-name.js";
+import { describeUnknownUsers } from "../../manifest/queue-rules.js";
 import { ApiClient } from "../api/client.js";
 import { checkChange, checkDeletion, checkIsEmpty, QueueEditor } from "../api/queue-editor.js";
+import { pathOf } from "../objects/kinds.js";
 import type { ImageSubmission } from "../objects/submission.js";
 import { type Applied, applyObjects } from "./apply.js";
 import { cancelJob } from "./cancel.js";
@@ -23,6 +26,8 @@ export interface CallerAccess {
   apply(objects: readonly unknown[], options?: { readonly dryRun?: boolean }): Promise<Applied[]>;
   listQueues(): Promise<QueueDefinition[]>;
   saveQueue(queue: QueueDefinition): Promise<void>;
+  /** Warns of the names in `users` that are no namespace's, as far as the caller may tell. */
+  checkUsersOf(queues: readonly QueueDefinition[]): Promise<string[]>;
   deleteQueue(name: string): Promise<void>;
   cancel(ids: readonly string[]): Promise<Refusals>;
   hold(ids: readonly string[]): Promise<Refusals>;
@@ -48,6 +53,18 @@ export async function connectAsCaller(options: {
     async saveQueue(queue) {
       checkChange(await queues.list(), [queue]);
       await queues.save(queue);
+    },
+    async checkUsersOf(queues) {
+      const unknown = new Set(queues.flatMap(({ users = [] }) => users));
+      const namespaces =
+        unknown.size > 0 ? await client.list(pathOf("Namespace")).catch(() => undefined) : [];
+      const known = namespaces?.map(({ metadata }) => metadata.name) ?? [...unknown];
+      for (const name of known) unknown.delete(name);
+      return describeUnknownUsers(
+        queues,
+        unknown,
+        (user) => `there is no such namespace.${didYouMean(user, known)}`,
+      );
     },
     async deleteQueue(name) {
       checkDeletion(await queues.list(), name);

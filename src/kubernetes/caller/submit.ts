@@ -1,13 +1,15 @@
 /** `submit --image`: an Indexed Job whose replicas are one gang. */
 
 import { randomBytes } from "node:crypto";
+import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { homeQueue } from "../../backend/queue-access.js";
+import { defaultLimit, homeQueue } from "../../backend/queue-access.js";
 import { readPriorityClass } from "../../manifest/priority-class.js";
 import { type ApiClient, hasStatus, type RawObject } from "../api/client.js";
 import { QueueEditor } from "../api/queue-editor.js";
 import { QUEUE_NAME } from "../objects/annotations.js";
 import { keyOf, pathOf } from "../objects/kinds.js";
+import { lineageOf } from "../objects/queue-rules.js";
 import { readAnnotations } from "../objects/schema.js";
 import {
   checkMayUse,
@@ -28,13 +30,13 @@ export async function submitJob(
   submission: ImageSubmission,
 ): Promise<string> {
   const priorityClass = await findPriorityClass(client, submission.priority);
-  await checkQueue(client, namespace, submission.queue, priorityClass?.value);
+  const limit = await checkQueue(client, namespace, submission, priorityClass?.value);
   const finder = new JobFinder(client, namespace);
   const after = await namesOf(finder, namespace, submission.after);
   const afterAny = await namesOf(finder, namespace, submission.afterAny);
   const create = (name: string): Promise<RawObject> =>
     client.request("POST", pathOf("Job", { namespace }), {
-      body: jobManifest(name, { ...submission, after, afterAny }, priorityClass?.name),
+      body: jobManifest(name, { ...submission, limit, after, afterAny }, priorityClass?.name),
     });
 
   // As on one machine, a name may be used again.
@@ -80,13 +82,13 @@ async function namesOf(finder: JobFinder, namespace: string, ids: readonly strin
   return names;
 }
 
-/** Skipped where the caller may not read what it takes: the pods will then say what is wrong. */
+/** Gives the job's limit. Skipped where the caller may not read what it takes: the pods will then say what is wrong. */
 async function checkQueue(
   client: ApiClient,
   namespace: string,
-  named: string | undefined,
+  { queue: named, limit }: ImageSubmission,
   priority = -Infinity,
-): Promise<void> {
+): Promise<number | undefined> {
   try {
     const queues = await new QueueEditor(client).list();
     const queue =
@@ -94,10 +96,13 @@ async function checkQueue(
       readAnnotations(await client.request("GET", pathOf("Namespace", { name: namespace })))[QUEUE_NAME] ??
       homeQueue(queues, namespace);
     checkTakesJobs(queues, queue);
-    checkMayUse(queues, { namespace, queue, priority });
+    checkMayUse(queues, { namespace, queue, priority, limit });
+    const find = (name: string): QueueDefinition | undefined => queues.find((it) => it.name === name);
+    return limit ?? defaultLimit(lineageOf(queue, find, ({ parent }) => parent));
   } catch (error) {
     const lacksCrd = (error as HeadwayError).kind === "unsupported" && (named ?? "default") === "default";
     if (!hasStatus(error, 403) && !lacksCrd) throw error;
+    return limit;
   }
 }
 

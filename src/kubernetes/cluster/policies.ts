@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { PriorityClass, QueueDefinition } from "../../backend/backend.js";
-import { highestPriority, homeQueue, whyBarred } from "../../backend/queue-access.js";
+import { defaultLimit, highestPriority, homeQueue, whyBarred } from "../../backend/queue-access.js";
 import { DEFAULT_QUEUE, type Engine, type JobSpec, type Reason } from "../../engine/index.js";
 import { shortestLimit } from "../objects/annotations.js";
 import type { Queue } from "../objects/queue.js";
@@ -11,6 +11,8 @@ import type { Placement } from "../placement/placement.js";
 import type { Group } from "./group.js";
 
 type Settings = Pick<JobSpec, "queue" | "priority" | "limit" | "mayPreempt">;
+
+const SERVING_KINDS = new Set(["ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"]);
 
 export class Policies {
   readonly queues = new Map<string, Queue>();
@@ -78,9 +80,12 @@ export class Policies {
   settingsOf(group: Group): Settings & { readonly forbidden?: Reason } {
     const { namespace } = group.naming;
     const own = group.state === "running" ? group.summary.queue : this.homeOf(namespace);
-    const wanted = { ...this.wishesOf(group), queue: namedQueue(group) ?? own };
-    const rules = this.rulesOf(wanted.queue);
-    const message = whyForbidden(rules, { ...wanted, namespace });
+    const asked = { ...this.wishesOf(group), queue: namedQueue(group) ?? own };
+    const rules = this.rulesOf(asked.queue);
+    const isTimed = !serves(group);
+    const getsDefault = isTimed && group.marks.overstayedAt === undefined;
+    const wanted = { ...asked, limit: asked.limit ?? (getsDefault ? defaultLimit(rules) : undefined) };
+    const message = whyForbidden(rules, { ...wanted, namespace, limit: isTimed ? wanted.limit : undefined });
     if (message === undefined) return wanted;
     const forbidden: Reason = { code: "Forbidden", message };
     if (group.count((member) => member.isPlaced) === 0) return { ...wanted, forbidden };
@@ -119,6 +124,11 @@ export class Policies {
     const defaults = [...this.classes.values()].filter(({ globalDefault }) => globalDefault);
     return defaults.sort((a, b) => a.value - b.value)[0];
   }
+}
+
+/** Its pods are meant to run for ever. */
+function serves({ firstPod, podGroup }: Group): boolean {
+  return SERVING_KINDS.has((firstPod ?? podGroup)?.owner?.kind ?? "");
 }
 
 /** Volcano fills in `default` on a PodGroup or a Volcano Job that names no queue, so there it stands for none. */

@@ -1,5 +1,6 @@
 import type { Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { defaultLimit } from "../../backend/queue-access.js";
 import type { JobSpec } from "../../engine/index.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { readPod } from "../objects/pod.js";
@@ -10,14 +11,15 @@ const NAME = "(dry run)";
 
 /** The job that `submit --image` would bring about, for a forecast. */
 export function rehearseSubmission(cluster: Cluster, submission: Submission, now: number): JobSpec {
-  const { queue, priority, replicas, limit, after } = submission;
+  const { queue, priority, replicas, after } = submission;
   const namespace = submission.pod?.namespace ?? "default";
   const { policies } = cluster;
   const priorityClass =
     priority === undefined
       ? policies.defaultClass()
       : choosePriorityClass([...policies.classes.values()], priority);
-  checkMayUse(policies.rulesOf(queue), { namespace, queue, priority: priorityClass?.value ?? 0 });
+  const limit = submission.limit ?? defaultLimit(policies.rulesOf(queue));
+  checkMayUse(policies.rulesOf(queue), { namespace, queue, limit, priority: priorityClass?.value ?? 0 });
   const spec = podSpec(NAME, { ...submission, ...submission.pod, image: NAME });
   const pod = readPod({ metadata: { name: NAME, namespace }, spec }, () => undefined);
   const awaited = after

@@ -3,6 +3,7 @@
 import type { QueueDefinition } from "../../backend/backend.js";
 import { highestPriority, whyBarred } from "../../backend/queue-access.js";
 import { ROOT_QUEUE } from "../../engine/index.js";
+import { whyTooLong } from "../../manifest/queue-rules.js";
 
 /** The queue and those above it, as far as they exist. */
 export function lineageOf<T>(
@@ -21,11 +22,16 @@ export function lineageOf<T>(
 
 export function whyForbidden(
   lineage: readonly QueueDefinition[],
-  job: { readonly namespace: string; readonly queue: string; readonly priority: number },
+  job: {
+    readonly namespace: string;
+    readonly queue: string;
+    readonly priority: number;
+    readonly limit?: number | undefined;
+  },
 ): string | undefined {
   const barred = whyBarred(lineage, job.namespace);
   if (barred) return `Namespace ${barred}`;
   const highest = highestPriority(lineage);
-  if (job.priority <= highest) return undefined;
+  if (job.priority <= highest) return whyTooLong(lineage, job.queue, job.limit);
   return `Its priority is ${job.priority}, and the highest in queue ${job.queue} is ${highest}.`;
 }

@@ -4,8 +4,9 @@ import { basename } from "node:path";
 import type { Caller, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
-import { highestPriority, whyBarred } from "../../backend/queue-access.js";
+import { defaultLimit, highestPriority, whyBarred } from "../../backend/queue-access.js";
 import { describeAmount, type Engine, formatAmount, GPU, MEMORY, ROOT_QUEUE } from "../../engine/index.js";
+import { whyTooLong } from "../../manifest/queue-rules.js";
 import type { GpuPool } from "../gpus/gpu-pool.js";
 import { isInstance } from "../gpus/selection.js";
 import { checkProgram } from "../launcher/exec-limits.js";
@@ -36,11 +37,13 @@ export class Admission {
   ) {}
 
   admit(submission: Submission, caller: Caller, now: number): Admitted {
-    const { command, queue, resources, replicas, limit, retries, array } = submission;
+    const { command, queue, resources, replicas, retries, array } = submission;
     checkProgram(submission);
     checkSize(submission);
     this.checkQueue(queue, caller);
     const { priority, mayPreempt } = this.resolvePriority(submission.priority, queue, caller);
+    const limit = submission.limit ?? this.defaultLimitIn(queue);
+    this.checkLimit(queue, limit);
     const after = [...new Set(submission.after)];
     const draft = {
       name: submission.name ?? basename(command[0] ?? "").slice(0, MAX_NAME_LENGTH),
@@ -75,6 +78,15 @@ export class Admission {
   checkPlace(job: Job, caller: Caller, now: number): void {
     this.checkQueue(job.queue, caller);
     this.checkNotOversized(job, now);
+  }
+
+  defaultLimitIn(queue: string): number | undefined {
+    return defaultLimit(this.queues.lineage(queue));
+  }
+
+  checkLimit(queue: string, limit = Infinity): void {
+    const message = whyTooLong(this.queues.lineage(queue), queue, limit);
+    if (message) throw new HeadwayError("forbidden", message);
   }
 
   /** Why it must end at once, if something that it depends on has ended the wrong way already. */

@@ -60,9 +60,17 @@ export class Changes {
       ...(limit !== undefined && { limit: limit ?? undefined }),
       ...(queue && { queue }),
     };
+    if (queue !== undefined && limit === undefined && jobs.every((job) => job.limit === undefined)) {
+      const usual = admission.defaultLimitIn(queue);
+      if (usual !== undefined) terms.limit = usual;
+    }
     const unlike = new Map(jobs.map((job) => [`${job.queue} ${job.priority} ${job.limit}`, job]));
     for (const job of unlike.values()) {
-      if (queue !== undefined) admission.checkPlace({ ...job, ...terms }, caller, clock.now());
+      const changed = { ...job, ...terms };
+      // An admin may make an exception.
+      if (!caller.admin && (queue !== undefined || limit !== undefined))
+        admission.checkLimit(changed.queue, changed.limit);
+      if (queue !== undefined) admission.checkPlace(changed, caller, clock.now());
       if (queue === undefined && priority === undefined) continue;
       const allowed = admission.resolvePriority(priority ?? job.priority, queue ?? job.queue, caller);
       if (priority !== undefined) terms.priority = allowed.priority;

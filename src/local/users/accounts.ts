@@ -1,12 +1,14 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Database, Statement } from "better-sqlite3";
-import type { Accounts, Caller, Log, PublicAddress } from "../../backend/backend.js";
+import type { Accounts, Caller, Log, PublicAddress, QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { didYouMean } from "../../manifest/likely-name.js";
+import { describeUnknownUsers } from "../../manifest/queue-rules.js";
 import type { Clock } from "../machine/clock.js";
 import { findUnixUser, isRoot, serverOwner } from "../machine/unix-users.js";
 import type { Journal } from "../store/journal.js";
 import type { TokenFiles } from "./token-files.js";
-import { membersOfGroup } from "./unix-groups.js";
+import { membersOfGroup, unknownUsers } from "./unix-groups.js";
 
 interface UserRow {
   readonly name: string;
@@ -69,6 +71,17 @@ export class UnixAccounts implements Accounts {
     const members = await membersOfGroup(group);
     if (members === undefined) throw new HeadwayError("invalid", `This machine has no Unix group ${group}.`);
     return members.filter((name) => name !== serverOwner().name && findUnixUser(name) !== undefined);
+  }
+
+  async checkUsersOf(queues: readonly QueueDefinition[]): Promise<string[]> {
+    const unknown = await unknownUsers(queues.flatMap(({ users = [] }) => users));
+    unknown.delete(serverOwner().name);
+    const known = [serverOwner(), ...this.list()].map(({ name }) => name);
+    return describeUnknownUsers(
+      queues,
+      unknown,
+      (user) => `this machine has no such user.${didYouMean(user, known)}`,
+    );
   }
 
   setAddress(address: PublicAddress | undefined): void {

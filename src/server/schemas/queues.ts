@@ -30,6 +30,8 @@ const settings = {
   preemption: z.enum(SETTING_CHOICES.preemption),
   users: z.array(z.string().min(1)).readonly().meta(WRITABLE),
   maxPriority: z.int32(),
+  defaultTime: seconds.positive(),
+  maxTime: seconds.positive(),
   gangTimeout: z.union([seconds, z.literal("never")]),
 };
 

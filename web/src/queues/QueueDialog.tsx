@@ -155,6 +155,8 @@ function MoreSettings({ of }: { of: Definition }): ReactNode {
           placeholder="Any"
           hint={isLocal ? "Admins may go higher." : "A job above it waits."}
         />
+        <Typed of={of} name="defaultTime" placeholder="The longest" hint="For a job that gives none." />
+        <Typed of={of} name="maxTime" placeholder="Any" hint="No job may ask for more." />
         {!isLocal && (
           <Typed of={of} name="gangTimeout" placeholder="10m" hint="Then a broken gang waits again." />
         )}

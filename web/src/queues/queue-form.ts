@@ -49,6 +49,8 @@ export const SETTINGS: Readonly<Record<Setting, Codec & { label: string; unset?:
     write: (timeout: number | "never") => (timeout === "never" ? timeout : formatDuration(timeout)),
     label: "Gang timeout",
   },
+  defaultTime: { ...duration, label: "Default time limit" },
+  maxTime: { ...duration, label: "Longest time limit" },
   maxPriority: { ...number, label: "Highest job priority" },
 };
 
