@@ -1,5 +1,5 @@
-import type { Bid } from "./bid.js";
-import type { Reservation } from "./reservation.js";
+import type { Bid } from "./line/bid.js";
+import type { Reservation } from "./pass/reservation.js";
 
 /** Works out when the next pass is due if nothing else happens. */
 export class Alarm {

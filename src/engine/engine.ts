@@ -1,7 +1,11 @@
-import { applyPolicy, isOversized, settle } from "./bidding.js";
+import { explainOversized } from "./explain/reasons.js";
+import { Standings } from "./explain/standings.js";
+import { describeNodes, describeQueues } from "./explain/status.js";
 import { chooseGang } from "./gang-choice.js";
-import { Job, Task } from "./job.js";
 import { addJob, changeJob, refuseEviction, removeJob, requeueTasks } from "./job-changes.js";
+import { Job, Task } from "./jobs/job.js";
+import type { FinishedRun } from "./jobs/run-times.js";
+import { applyPolicy, isOversized, settle } from "./line/lines.js";
 import type {
   EngineOptions,
   ForeignTaskSpec,
@@ -14,15 +18,11 @@ import type {
   Reason,
   Standing,
 } from "./model.js";
-import { Pass } from "./pass.js";
-import type { Queue } from "./queue.js";
-import { explainOversized } from "./reasons.js";
+import { Pass } from "./pass/pass.js";
+import type { Queue } from "./queues/queue.js";
 import { passUntilFinal } from "./rounds.js";
-import type { FinishedRun } from "./run-times.js";
 import { type EngineSnapshot, restoreSnapshot, takeSnapshot } from "./snapshot.js";
-import { Standings } from "./standings.js";
 import { State } from "./state.js";
-import { describeNodes, describeQueues } from "./status.js";
 
 type Change =
   | "setNode"

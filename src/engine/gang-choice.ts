@@ -1,7 +1,7 @@
 /** Which tasks make up the gang of a job that has more than it needs, and of several kinds. */
 
-import type { Job, Task, TaskSplit } from "./job.js";
-import { WhatIf } from "./running.js";
+import type { Job, Task, TaskSplit } from "./jobs/job.js";
+import { WhatIf } from "./jobs/running.js";
 import type { State } from "./state.js";
 
 function offersChoice({ gang, elastic, missing }: TaskSplit): boolean {

@@ -1,7 +1,7 @@
 /** What drivers may do to a job. */
 
-import { leaveLine, withdraw } from "./bidding.js";
-import { Job, Task } from "./job.js";
+import { Job, Task } from "./jobs/job.js";
+import { leaveLine, withdraw } from "./line/lines.js";
 import type { JobSpec, TaskSpec } from "./model.js";
 import type { State } from "./state.js";
 

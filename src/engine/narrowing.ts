@@ -1,7 +1,7 @@
-import type { Cluster } from "./cluster.js";
-import type { Node } from "./node.js";
-import { findPlacement, type Gang } from "./placement.js";
-import type { TaskShape } from "./shapes.js";
+import type { Cluster } from "./nodes/cluster.js";
+import type { Node } from "./nodes/node.js";
+import { findPlacement, type Gang } from "./nodes/search.js";
+import type { TaskShape } from "./nodes/shapes.js";
 
 /** Something that keeps tasks off some nodes, or off part of them. */
 export interface Restriction {

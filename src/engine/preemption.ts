@@ -1,10 +1,10 @@
-import type { Bid } from "./bid.js";
-import type { Job, Task } from "./job.js";
-import type { Node } from "./node.js";
-import { fullestNode, placeInTurn } from "./placement.js";
-import { WhatIf } from "./running.js";
+import type { Job, Task } from "./jobs/job.js";
+import { WhatIf } from "./jobs/running.js";
+import type { Bid } from "./line/bid.js";
+import type { Node } from "./nodes/node.js";
+import { fullestNode, placeInTurn } from "./nodes/search.js";
+import { amountIn, compareImportance, listVictims, mayEvict, type Victim } from "./preemption/victims.js";
 import type { State } from "./state.js";
-import { amountIn, compareImportance, listVictims, mayEvict, type Victim } from "./victims.js";
 
 /**
  * The least to evict so that the whole bid fits, or nothing if no eviction would do.

@@ -1,14 +1,14 @@
 import type { Alarm } from "./alarm.js";
-import type { Bid } from "./bid.js";
-import type { Decisions } from "./decisions.js";
-import type { Job } from "./job.js";
-import type { Judge } from "./judge.js";
-import type { Node } from "./node.js";
+import type { Job } from "./jobs/job.js";
+import { WhatIf } from "./jobs/running.js";
+import type { Bid } from "./line/bid.js";
+import type { Node } from "./nodes/node.js";
+import type { Decisions } from "./pass/decisions.js";
+import type { Judge } from "./pass/judge.js";
+import { couldHaveEvicted, isEvictedInCircles, isWithinDeserved } from "./preemption/victims.js";
 import { chooseVictims } from "./preemption.js";
-import type { Queue } from "./queue.js";
-import { WhatIf } from "./running.js";
+import type { Queue } from "./queues/queue.js";
 import type { State } from "./state.js";
-import { couldHaveEvicted, isEvictedInCircles, isWithinDeserved } from "./victims.js";
 
 /** Preemptors, each with the names of its tasks' future nodes. */
 type WonRoom = ReadonlyMap<Job, readonly string[]>;

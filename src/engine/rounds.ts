@@ -1,7 +1,7 @@
-import { settle, withdraw } from "./bidding.js";
-import type { Job, Task } from "./job.js";
+import type { Job, Task } from "./jobs/job.js";
+import { settle, withdraw } from "./line/lines.js";
 import type { Eviction, PassResult, Start } from "./model.js";
-import { Pass } from "./pass.js";
+import { Pass } from "./pass/pass.js";
 import type { State } from "./state.js";
 
 /** Nearly every pass has one. The bound keeps a pass short whatever happens. */

@@ -1,8 +1,8 @@
-import { applyPolicy } from "./bidding.js";
-import type { Job, JobMemory } from "./job.js";
 import { createJob } from "./job-changes.js";
+import type { Job, JobMemory } from "./jobs/job.js";
+import type { RunTimesSnapshot } from "./jobs/run-times.js";
+import { applyPolicy } from "./line/lines.js";
 import type { EngineOptions, ForeignTaskSpec, JobSpec, NodeSpec, QueueSpec } from "./model.js";
-import type { RunTimesSnapshot } from "./run-times.js";
 import type { State } from "./state.js";
 
 /** For copying an engine within one program. It is not a stored format. */

@@ -1,15 +1,15 @@
-import { ResourceTable } from "./amounts.js";
-import type { Bid } from "./bid.js";
-import { Cluster } from "./cluster.js";
-import type { Job } from "./job.js";
+import type { Job } from "./jobs/job.js";
+import { RunTimes } from "./jobs/run-times.js";
+import { Running } from "./jobs/running.js";
+import type { Bid } from "./line/bid.js";
 import type { EngineOptions, ForeignTaskSpec } from "./model.js";
-import type { Node, Occupant } from "./node.js";
-import { checkPlacement, findPlacement, type NodeFilter } from "./placement.js";
-import type { Queue } from "./queue.js";
-import { QueueTree } from "./queue-tree.js";
-import { RunTimes } from "./run-times.js";
-import { Running } from "./running.js";
-import { ShapeTable } from "./shapes.js";
+import { Cluster } from "./nodes/cluster.js";
+import type { Node, Occupant } from "./nodes/node.js";
+import { checkPlacement, findPlacement, type NodeFilter } from "./nodes/search.js";
+import { ShapeTable } from "./nodes/shapes.js";
+import type { Queue } from "./queues/queue.js";
+import { QueueTree } from "./queues/tree.js";
+import { ResourceTable } from "./resources/amounts.js";
 
 export interface ForeignTask extends Occupant {
   readonly spec: ForeignTaskSpec;

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { Engine } from "../../src/engine/index.js";
-import { RunTimes } from "../../src/engine/run-times.js";
+import { RunTimes } from "../../src/engine/jobs/run-times.js";
 import { compare, readTraceFile, type Trace } from "../../src/replay/index.js";
 import { GPU, run } from "./support.js";
 

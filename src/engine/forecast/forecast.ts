@@ -1,0 +1,148 @@
+import TinyQueue from "tinyqueue";
+import type { Engine } from "../engine.js";
+import type { Job } from "../jobs/job.js";
+import type { RunTimes } from "../jobs/run-times.js";
+import type { Forecast, ForecastBasis, ForecastEntry, ForecastOptions, PassResult } from "../model.js";
+import { Gates, isGated } from "./prerequisites.js";
+
+/**
+ * Runs an engine forward as if nothing else arrived, and uses it up: give it a copy. Each job runs for its limit,
+ * or else as long as its user's finished jobs did. A job with neither is never taken to end.
+ */
+export function forecast(copy: Engine, options: ForecastOptions): Forecast {
+  return new Future(copy, Math.max(options.now, copy.state.now)).run(options.shouldStop);
+}
+
+interface Ending {
+  readonly job: Job;
+  readonly at: number;
+  readonly order: number;
+  readonly fromHistory: boolean;
+}
+
+class Future {
+  private readonly starts = new Map<string, ForecastEntry>();
+  private readonly ends = new Map<string, number>();
+  private readonly endings = new TinyQueue<Ending>([], (a, b) => a.at - b.at || a.order - b.order);
+  /** An eviction voids a job's ending, which is then no longer the one listed here. */
+  private readonly endingOf = new Map<Job, Ending>();
+  private readonly waiting = new Set<Job>();
+  private basis: ForecastBasis = "now";
+  private endingCount = 0;
+  /** Run times as known at the outset: the forecast must not learn from its own guesses. */
+  private readonly history: RunTimes;
+  private readonly gates: Gates;
+
+  constructor(
+    private readonly engine: Engine,
+    private now: number,
+  ) {
+    this.history = engine.state.runTimes.copy();
+    this.gates = new Gates(engine.state.jobs);
+  }
+
+  run(shouldStop: (() => boolean) | undefined): Forecast {
+    const { starts, ends } = this;
+    this.takeStock();
+    for (;;) {
+      this.finishDueJobs();
+      const { wakeAt, evictions } = this.pass();
+      if (this.waiting.size === 0) return { starts, ends, stoppedBy: "done" };
+      // Victims leave at once, and another pass follows.
+      const next =
+        evictions.length > 0 ? this.now : Math.min(wakeAt ?? Infinity, this.nextEnding()?.at ?? Infinity);
+      if (next === Infinity) {
+        const isStuck = this.engine.state.running.byDeadline.length > 0;
+        return { starts, ends, stoppedBy: isStuck ? "unknown-run-time" : "done" };
+      }
+      if (shouldStop?.()) return { starts, ends, stoppedBy: "budget" };
+      if (this.basis === "now" && next > this.now) this.basis = "limits";
+      this.now = next;
+    }
+  }
+
+  private takeStock(): void {
+    const { state } = this.engine;
+    for (const job of new Set([...state.running.leaving].map((task) => task.job))) this.letLeave(job);
+    for (const job of state.jobs.values()) {
+      const mayStart = !job.spec.ineligible || isGated(job);
+      if (mayStart && job.runningTasks < job.minTasks) this.waiting.add(job);
+    }
+    const inStartOrder = state.running.byDeadline.toSorted((a, b) => a.startNumber - b.startNumber);
+    for (const job of new Set(inStartOrder.map((task) => task.job))) {
+      const end = this.waiting.has(job) ? undefined : this.planEnd(job);
+      if (end !== undefined) this.ends.set(job.spec.id, end);
+    }
+  }
+
+  /** Evicted tasks wait again. Those that shut down by themselves are gone. */
+  private letLeave(job: Job): void {
+    const { spec } = job;
+    const evicted = job.tasks.filter((task) => task.evicted).map((task) => task.spec.name);
+    const tasks = job.tasks.filter((task) => task.evicted || !task.leaving).map((task) => task.spec);
+    if (tasks.length === 0) {
+      this.engine.removeJob(spec.id);
+      this.admit(this.gates.stopped(job));
+      return;
+    }
+    if (tasks.length < spec.tasks.length) this.engine.setJob({ ...spec, tasks });
+    this.engine.requeue(spec.id, evicted);
+  }
+
+  /** Drops void endings first: a driver would run no pass at their times. */
+  private nextEnding(): Ending | undefined {
+    for (let ending = this.endings.peek(); ending; ending = this.endings.peek()) {
+      if (this.endingOf.get(ending.job) === ending) return ending;
+      this.endings.pop();
+    }
+    return undefined;
+  }
+
+  private finishDueJobs(): void {
+    for (let ending = this.nextEnding(); ending && ending.at <= this.now; ending = this.nextEnding()) {
+      this.endings.pop();
+      this.endingOf.delete(ending.job);
+      if (ending.fromHistory) this.basis = "history";
+      this.engine.finishJob(ending.job.spec.id, this.now);
+      this.admit(this.gates.succeeded(ending.job));
+    }
+  }
+
+  private admit(jobs: readonly Job[]): void {
+    for (const { spec } of jobs) this.engine.setJob({ ...spec, ineligible: undefined });
+  }
+
+  private pass(): PassResult {
+    const result = this.engine.pass(this.now);
+    this.noteStarts(result);
+    for (const { job: id, tasks, wholeJob } of result.evictions) {
+      const job = this.engine.state.jobs.get(id);
+      if (job && wholeJob) this.endingOf.delete(job);
+      if (wholeJob && this.ends.has(id)) this.ends.set(id, Math.min(this.now, this.ends.get(id) ?? Infinity));
+      this.engine.requeue(id, tasks);
+    }
+    return result;
+  }
+
+  private noteStarts({ starts }: PassResult): void {
+    for (const { job: id, tasks } of starts) {
+      const job = this.engine.state.jobs.get(id);
+      if (!job || this.endingOf.has(job)) continue;
+      const end = this.planEnd(job);
+      if (!this.waiting.delete(job)) continue;
+      const nodes = [...new Set(tasks.map((task) => task.node))];
+      this.starts.set(id, { start: this.now, end, nodes, basis: this.basis });
+    }
+  }
+
+  private planEnd(job: Job): number | undefined {
+    const { startedAt, spec } = job;
+    const runTime = spec.limit ?? this.history.typical(spec.user, this.now - startedAt);
+    if (runTime === undefined) return undefined;
+    const at = Math.max(this.now, startedAt + runTime);
+    const ending = { job, at, order: this.endingCount++, fromHistory: spec.limit === undefined };
+    this.endings.push(ending);
+    this.endingOf.set(job, ending);
+    return at;
+  }
+}

@@ -1,0 +1,92 @@
+import { QUEUE_DEFAULTS } from "../line/strategies.js";
+import { amountOf, type Need } from "../resources/amounts.js";
+import type { Queue } from "./queue.js";
+import { guaranteed } from "./tree.js";
+
+/** Amounts are integers and deserved ones are not, so rounding must not decide a comparison. */
+const TOLERANCE = 0.01;
+
+/** Works out every queue's `deserved`, from the root down. */
+export function divideShares(root: Queue, resourceCount: number): void {
+  for (let resource = 0; resource < resourceCount; resource++) {
+    root.deserved[resource] = root.quota.ceiling(resource);
+    divideAmong(root, resource);
+  }
+}
+
+/** The largest part of its deserved amounts that the queue holds. */
+export function shareOf(queue: Queue): number {
+  let share = 0;
+  queue.allocated.forEach((allocated, resource) => {
+    if (allocated > 0) share = Math.max(share, allocated / amountOf(queue.deserved, resource));
+  });
+  return share;
+}
+
+/** A job that holds its line or reserves may overshoot, or a queue could never start a job above its part. */
+export function isEntitled(queue: Queue, { resource, amount }: Need, mayOvershoot: boolean): boolean {
+  const left = amountOf(queue.deserved, resource) - amountOf(queue.allocated, resource);
+  return mayOvershoot ? left > TOLERANCE : left + TOLERANCE >= amount;
+}
+
+export function borrowedOf(queue: Queue, resource: number): number {
+  const excess = amountOf(queue.allocated, resource) - amountOf(queue.deserved, resource);
+  return excess > TOLERANCE ? excess : 0;
+}
+
+interface Sharer {
+  readonly queue: Queue;
+  readonly weight: number;
+  readonly least: number;
+  readonly most: number;
+}
+
+function divideAmong(parent: Queue, resource: number): void {
+  let left = amountOf(parent.deserved, resource);
+  const sharers: Sharer[] = [];
+  for (const queue of parent.children) {
+    const least = guaranteed(queue, resource);
+    const reach = amountOf(queue.reach, resource);
+    const given = queue.givenDeserved.get(resource);
+    const most = Math.min(given ?? demandOf(queue, resource), reach);
+    if (given === undefined && most > least) {
+      queue.deserved[resource] = 0;
+      sharers.push({ queue, weight: queue.spec.weight ?? QUEUE_DEFAULTS.weight, least, most });
+    } else {
+      queue.deserved[resource] = Math.max(most, least);
+      left -= Math.max(most, least);
+    }
+  }
+  fillByWeight(sharers, resource, Math.max(0, left));
+  for (const queue of parent.children) {
+    if (queue.children.length > 0) divideAmong(queue, resource);
+  }
+}
+
+/** Hands out `amount` in rounds. What a queue has no use for goes to the others in the next one. */
+function fillByWeight(sharers: readonly Sharer[], resource: number, amount: number): void {
+  let unfilled = sharers;
+  let left = amount;
+  do {
+    const perWeight = left / unfilled.reduce((sum, { weight }) => sum + weight, 0);
+    for (const { queue, weight, least, most } of unfilled) {
+      const before = amountOf(queue.deserved, resource);
+      const after = Math.max(least, Math.min(most, before + perWeight * weight));
+      queue.deserved[resource] = after;
+      left -= after - before;
+    }
+    const stillUnfilled = unfilled.filter(({ queue, most }) => amountOf(queue.deserved, resource) < most);
+    if (stillUnfilled.length === unfilled.length) return;
+    unfilled = stillUnfilled;
+  } while (left > 0);
+}
+
+function demandOf(queue: Queue, resource: number): number {
+  let demand =
+    amountOf(queue.ownAllocation, resource) + (queue.stopped ? 0 : amountOf(queue.wanted, resource));
+  for (const child of queue.children) {
+    const usable = Math.min(demandOf(child, resource), amountOf(child.reach, resource));
+    demand += Math.max(usable, guaranteed(child, resource));
+  }
+  return demand;
+}
