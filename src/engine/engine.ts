@@ -1,26 +1,31 @@
-import { explainOversized } from "./explain/reasons.js";
+import { addJob, changeJob, draftJob, refuseEviction, removeJob, requeueTasks, setNode } from "./changes.js";
+import { Explainer } from "./explain/explainer.js";
+import { explainOversized } from "./explain/room.js";
 import { Standings } from "./explain/standings.js";
 import { describeNodes, describeQueues } from "./explain/status.js";
-import { chooseGang } from "./gang-choice.js";
-import { addJob, changeJob, refuseEviction, removeJob, requeueTasks } from "./job-changes.js";
-import { Job, Task } from "./jobs/job.js";
 import type { FinishedRun } from "./jobs/run-times.js";
-import { applyPolicy, isOversized, settle } from "./line/lines.js";
+import { makeBids } from "./line/bidding.js";
 import type {
+  ClaimableSpec,
   EngineOptions,
   ForeignTaskSpec,
   JobSpec,
   NodeSpec,
   NodeStatus,
   PassResult,
+  PastRun,
   QueueSpec,
   QueueStatus,
   Reason,
   Standing,
+  TopologySpec,
 } from "./model.js";
-import { Pass } from "./pass/pass.js";
+import { EmptyNodes } from "./nodes/empty-nodes.js";
+import type { Layout } from "./nodes/layout.js";
+import { Decisions } from "./pass/decisions.js";
+import { runPass } from "./pass/pass.js";
+import { Sweep } from "./pass/sweep.js";
 import type { Queue } from "./queues/queue.js";
-import { passUntilFinal } from "./rounds.js";
 import { type EngineSnapshot, restoreSnapshot, takeSnapshot } from "./snapshot.js";
 import { State } from "./state.js";
 
@@ -29,6 +34,12 @@ type Change =
   | "removeNode"
   | "setPool"
   | "removePool"
+  | "setTopology"
+  | "removeTopology"
+  | "setClaimable"
+  | "removeClaimable"
+  | "setClaimableSet"
+  | "removeClaimableSet"
   | "setQueue"
   | "removeQueue"
   | "setForeignTask"
@@ -39,6 +50,7 @@ type Change =
   | "requeue"
   | "refuseEviction"
   | "learnRunTime"
+  | "learnUse"
   | "pass";
 
 /** A call that changes an engine, as data: the method's name and its arguments. */
@@ -52,66 +64,93 @@ export type EngineEvent = { [Name in Change]: readonly [Name, ...Parameters<Engi
 export class Engine {
   /** @internal */
   readonly state: State;
-  private lastPass: Pass;
+  private lastSweep: Sweep;
+  /** Unset by every change. */
+  private explainer: Explainer | undefined = undefined;
+  /** The nodes as they will be once the devices that are out of service are back. */
+  private readonly mended: EmptyNodes;
   private readonly listeners = new Set<(event: EngineEvent) => void>();
-  /** Unset without listeners, so that events are not even built. */
-  private emit: ((event: EngineEvent) => void) | undefined = undefined;
 
   constructor(options: EngineOptions = {}) {
     this.state = new State(options);
-    this.lastPass = new Pass(this.state, false);
+    this.lastSweep = new Sweep(this.state, new Decisions(this.state, undefined), []);
+    this.mended = new EmptyNodes(this.state.world.cluster, true);
   }
 
-  /** Adds or changes a node. The next pass looks at every waiting job again, so call it only for real changes. */
+  /**
+   * Adds or changes a node. The next pass looks at every waiting job again, so call it only for real changes.
+   * The same goes for pools, topologies, claimables and queues.
+   */
   setNode(spec: NodeSpec): void {
-    this.emit?.(["setNode", spec]);
-    this.state.cluster.setNode(spec);
+    setNode(this.change(["setNode", spec]), spec);
   }
 
   /** Its tasks still count for their queues until the driver reports them gone. */
   removeNode(name: string): void {
-    this.emit?.(["removeNode", name]);
-    this.state.cluster.removeNode(name);
+    this.change(["removeNode", name]).world.cluster.setNode(name, undefined);
   }
 
   /** Names a set of nodes, to which tasks can be confined. A pool that was never set has no nodes. */
   setPool(name: string, nodes: readonly string[]): void {
-    this.emit?.(["setPool", name, nodes]);
-    this.state.cluster.setPool(name, nodes);
+    this.changeLayout(["setPool", name, nodes]).pools.set(name, new Set(nodes));
   }
 
   removePool(name: string): void {
-    this.emit?.(["removePool", name]);
-    this.state.cluster.setPool(name, undefined);
+    this.changeLayout(["removePool", name]).pools.delete(name);
+  }
+
+  setTopology(spec: TopologySpec): void {
+    this.changeLayout(["setTopology", spec]).topologies.set(spec.name, spec);
+  }
+
+  removeTopology(name: string): void {
+    this.changeLayout(["removeTopology", name]).topologies.delete(name);
+  }
+
+  setClaimable(spec: ClaimableSpec): void {
+    this.changeLayout(["setClaimable", spec]).claimables.set(spec.id, spec);
+  }
+
+  /** Whoever holds it keeps it. */
+  removeClaimable(id: string): void {
+    this.changeLayout(["removeClaimable", id]).claimables.delete(id);
+  }
+
+  /** Names the claimables that a request may use, the best first. A set that was never set is empty. */
+  setClaimableSet(name: string, ids: readonly string[]): void {
+    this.changeLayout(["setClaimableSet", name, ids]).claimableSets.set(name, ids);
+  }
+
+  removeClaimableSet(name: string): void {
+    this.changeLayout(["removeClaimableSet", name]).claimableSets.delete(name);
   }
 
   /** Adds or changes a queue. Running jobs are untouched. A queue `default` always exists. */
   setQueue(spec: QueueSpec): void {
-    this.emit?.(["setQueue", spec]);
-    applyPolicy(this.state, this.state.tree.define(spec));
-    this.state.forgetEvictions();
+    const { world, precedence } = this.change(["setQueue", spec]);
+    if (JSON.stringify(world.tree.find(spec.name)?.spec) !== JSON.stringify(spec)) precedence.clear();
+    this.settleBeforeChanging(spec.name);
+    world.tree.define(spec);
   }
 
   /** Its jobs wait as `QueueNotFound`. */
   removeQueue(name: string): void {
-    this.emit?.(["removeQueue", name]);
-    applyPolicy(this.state, this.state.tree.undefine(name));
+    const { world } = this.change(["removeQueue", name]);
+    this.settleBeforeChanging(name);
+    world.tree.undefine(name);
   }
 
   setForeignTask(spec: ForeignTaskSpec): void {
-    this.emit?.(["setForeignTask", spec]);
-    this.state.removeForeignTask(spec.id);
-    this.state.addForeignTask(spec);
+    this.change(["setForeignTask", spec]).foreignTasks.set(spec);
   }
 
   removeForeignTask(id: string): void {
-    this.emit?.(["removeForeignTask", id]);
-    this.state.removeForeignTask(id);
+    this.change(["removeForeignTask", id]).foreignTasks.remove(id);
   }
 
   /** Adds a job, or changes one and keeps its place in line. A task that is no longer listed has ended. */
   setJob(spec: JobSpec): void {
-    this.emit?.(["setJob", spec]);
+    this.change(["setJob", spec]);
     const job = this.state.jobs.get(spec.id);
     if (job) changeJob(this.state, job, spec);
     else addJob(this.state, spec);
@@ -119,7 +158,7 @@ export class Engine {
 
   /** The job ran and has ended. Its run time informs `adaptive` and forecasts. */
   finishJob(id: string, now: number): void {
-    this.emit?.(["finishJob", id, now]);
+    this.change(["finishJob", id, now]);
     const job = this.state.jobs.get(id);
     if (!job) return;
     if (job.runningTasks > 0) {
@@ -139,37 +178,46 @@ export class Engine {
 
   /** The job was cancelled or deleted. */
   removeJob(id: string): void {
-    this.emit?.(["removeJob", id]);
+    this.change(["removeJob", id]);
     const job = this.state.jobs.get(id);
     if (job) removeJob(this.state, job);
   }
 
   /** Started tasks (by default all) wait again in the job's old place: after a refused start, an eviction or a retry. */
   requeue(id: string, tasks?: readonly string[]): void {
-    this.emit?.(["requeue", id, tasks]);
+    this.change(["requeue", id, tasks]);
     const job = this.state.jobs.get(id);
     if (job) requeueTasks(this.state, job, tasks);
   }
 
-  /** The job's tasks stay where they are, and are not evicted again before `until`. */
-  refuseEviction(id: string, until: number): void {
-    this.emit?.(["refuseEviction", id, until]);
+  /** The job's tasks stay where they are, and are not evicted again before `until`. `by` names who refused. */
+  refuseEviction(id: string, until: number, by?: string): void {
+    this.change(["refuseEviction", id, until, by]);
     const job = this.state.jobs.get(id);
-    if (job) refuseEviction(this.state, job, until);
+    if (job) refuseEviction(this.state, job, until, by);
   }
 
   /** Tells a new engine about jobs that finished before it was made, oldest first. */
   learnRunTime(run: FinishedRun): void {
-    this.emit?.(["learnRunTime", run]);
+    this.change(["learnRunTime", run]);
     this.state.runTimes.learn(run);
+  }
+
+  /** Tells a new engine what was used in runs that ended before it was made. It counts those that it sees by itself. */
+  learnUse(run: PastRun): void {
+    this.change(["learnUse", run]).unlearnt.push(run);
+  }
+
+  /** Does some of the work that changes have left for the next pass, and decides nothing. True while more is left. */
+  prepare(jobs: number): boolean {
+    return this.state.lines.settle(jobs);
   }
 
   /** One round of decisions. Run it after any change, and at the `wakeAt` that the last one gave. */
   pass(now: number, options?: { readonly tried?: boolean }): PassResult {
-    this.emit?.(["pass", now]);
-    this.state.now = Math.max(this.state.now, now);
-    const { last, result } = passUntilFinal(this.state, options?.tried === true);
-    this.lastPass = last;
+    this.change(["pass", now]);
+    const { last, result } = runPass(this.state, now, options?.tried === true);
+    this.lastSweep = last;
     return result;
   }
 
@@ -185,7 +233,7 @@ export class Engine {
     page: { readonly offset?: number; readonly limit?: number } = {},
     now?: number,
   ): Standing[] {
-    const found = this.settled().tree.find(queue);
+    const found = this.settled().world.tree.find(queue);
     if (!found) return [];
     return this.readStandings(found, now, (standings) =>
       standings.page(page.offset ?? 0, page.limit ?? Infinity),
@@ -194,18 +242,16 @@ export class Engine {
 
   /** Why a job could never start, if that is so. It need not have been added. */
   whyOversized(spec: JobSpec): Reason | undefined {
-    const { shapes, tree } = this.state;
-    const job = new Job(spec, tree.root, 0);
-    job.tasks = spec.tasks.map((task) => new Task(job, task, shapes.ofTask(task)));
-    const queue = this.settled().tree.find(spec.queue) ?? tree.root;
-    job.queue = queue;
-    const shape = shapes.ofGang(chooseGang(this.state, job).gang);
-    return isOversized(this.state, queue, shape) ? explainOversized(this.state, queue, shape) : undefined;
+    const { world } = this.state;
+    const job = draftJob(world, spec, world.tree.root, 0);
+    job.queue = this.settled().world.tree.find(spec.queue) ?? job.queue;
+    const [bid] = makeBids(world, job, this.mended);
+    return bid?.obstacle === "oversized" ? explainOversized(world, bid, this.mended) : undefined;
   }
 
   /** Parents before children, without the root. */
   queues(): QueueStatus[] {
-    return describeQueues(this.settled(), this.lastPass);
+    return describeQueues(this.settled(), this.explained());
   }
 
   nodes(): NodeStatus[] {
@@ -226,13 +272,7 @@ export class Engine {
   /** Reports every change from now on, until the returned function is called. */
   observe(listener: (event: EngineEvent) => void): () => void {
     this.listeners.add(listener);
-    this.emit = (event) => {
-      for (const each of this.listeners) each(event);
-    };
-    return () => {
-      this.listeners.delete(listener);
-      if (this.listeners.size === 0) this.emit = undefined;
-    };
+    return () => this.listeners.delete(listener);
   }
 
   /** Repeats another engine's change, to keep a restored copy equal to it. */
@@ -240,16 +280,37 @@ export class Engine {
     Reflect.apply(this[method], this, parameters);
   }
 
+  private change(event: EngineEvent): State {
+    this.explainer = undefined;
+    if (this.listeners.size > 0) for (const listener of this.listeners) listener(event);
+    return this.state;
+  }
+
+  private changeLayout(event: EngineEvent): Layout {
+    return this.change(event).world.cluster.changeLayout();
+  }
+
+  /** A job's clock starts in the line that it first enters, which must not depend on whether somebody has asked. */
+  private settleBeforeChanging(queue: string): void {
+    if (this.state.world.tree.find(queue)?.jobCount) this.state.lines.settle();
+  }
+
   /** Puts the line's time back afterwards, so that asking never changes a decision. */
   private readStandings<T>(queue: Queue, now: number | undefined, read: (standings: Standings) => T): T {
-    queue.line.setTime(Math.max(this.state.now, now ?? -Infinity));
-    const answer = read(new Standings(this.state, this.lastPass, queue));
-    queue.line.setTime(this.state.now);
+    const line = this.state.lines.of(queue);
+    line.agedUntil = Math.max(this.state.world.now, now ?? -Infinity);
+    const answer = read(new Standings(this.state, this.explained(), line));
+    line.agedUntil = undefined;
     return answer;
   }
 
+  private explained(): Explainer {
+    this.explainer ??= new Explainer(this.state, this.lastSweep);
+    return this.explainer;
+  }
+
   private settled(): State {
-    settle(this.state);
+    this.state.lines.settle();
     return this.state;
   }
 }

@@ -107,6 +107,14 @@ export interface QueueSpec {
   readonly preemption?: "none" | "priority" | "reclaim" | "all";
   /** Seconds for which its jobs are spared from eviction once they start. Default: 0. */
   readonly minRuntime?: number;
+  /** Default: `none`. Orders what is directly below it, users or queues, by how much each has used. */
+  readonly fairShare?: "none" | "past-use";
+  /** Seconds in which that use fades to half. Default: 7 days. */
+  readonly halfLife?: number;
+  /** A ceiling for each user, in it and below it. */
+  readonly userCapability?: Resources;
+  /** The nodes that its jobs may use, on which its guarantee is kept. Default: every node. */
+  readonly pool?: string;
   /** Ceilings on what its own tasks hold within pools. Queues below neither inherit them nor count against them. */
   readonly poolLimits?: readonly PoolLimit[];
 }
@@ -250,6 +258,17 @@ export interface ForeignTaskSpec {
   readonly rules?: readonly NeighbourRule[];
   /** The ids of the claimables that it holds. */
   readonly holds?: readonly string[];
+  /** It is about to go, so its room will come free without an eviction. */
+  readonly leaving?: boolean;
+}
+
+/** Resources that were held for a while, in a run that has ended. */
+export interface PastRun {
+  readonly queue: string;
+  readonly user?: string;
+  readonly resources: Resources;
+  readonly from: number;
+  readonly until: number;
 }
 
 export interface EngineOptions {
@@ -341,11 +360,13 @@ export interface Standing {
   readonly reason: Reason;
   /** The priority that orders it: aged under `intelligent`, else its own. */
   readonly effectivePriority: number;
+  /** Whole sentences on what has set its place, where that is past use or ageing. */
+  readonly placedBy?: string;
   /** False for a job that runs its gang and waits only for elastic tasks. */
   readonly gangWaits: boolean;
   /** When it first failed to start. The clocks of `balance` and `reserve-after` run from then. */
   readonly failingSince?: number;
-  /** Set when only nodes are lacking: with enough of them, it would start along with all such jobs ahead of it. */
+  /** Set when only nodes are lacking: no job ahead and no quota would keep it out if there were more. */
   readonly lacksNodes?: boolean;
 }
 

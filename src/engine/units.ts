@@ -6,6 +6,11 @@ export function isCountedInBytes(resource: string): boolean {
   return resource === MEMORY || resource.endsWith("storage") || resource.startsWith("hugepages-");
 }
 
+/** GPUs of any maker or model, and the devices of a DRA class. */
+export function isAccelerator(resource: string): boolean {
+  return /gpu|^nvidia\.com\/|\/[nt]pu$|^deviceclass\//i.test(resource);
+}
+
 const BYTE_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi"];
 
 /** An amount without its resource's name: "8", "0.5", "16Gi". */

@@ -1,40 +1,23 @@
-/** Puts the judge's refusals into words and numbers. */
+/** Why a job waits for other jobs, or for its own tasks. */
 
 import type { Job } from "../jobs/job.js";
+import { splitWaiting } from "../jobs/split.js";
+import type { World } from "../jobs/world.js";
 import type { Bid } from "../line/bid.js";
-import type { Reason, ReasonCode } from "../model.js";
-import type { GangShape } from "../nodes/shapes.js";
-import { findShortagesWhenEmpty, type Shortage } from "../nodes/shortage.js";
-import type { Judge, Refusal } from "../pass/judge.js";
-import type { Reservation } from "../pass/reservation.js";
-import type { Queue } from "../queues/queue.js";
-import { amountOf, type Need } from "../resources/amounts.js";
-import type { State } from "../state.js";
-import { describeAmount, formatAmount, isCountedInBytes } from "../units.js";
+import type { Reason } from "../model.js";
+import type { Refusal } from "../pass/refusal.js";
+import { amountOf } from "../resources/amounts.js";
+import { describeQueuesUse } from "./use.js";
+import { available, figuresOf, nameOf, needed } from "./wording.js";
 
-type Figures = Required<Pick<Reason, "resource" | "needed" | "available">>;
-
-export function explainRefusal(
-  state: State,
-  judge: Judge,
-  bid: Bid,
-  refusal: Exclude<Refusal, { kind: "rival" }>,
-): Reason {
-  switch (refusal.kind) {
-    case "incomplete":
-      return explainIncomplete(bid.job);
-    case "oversized":
-      return explainOversized(state, bid.job.queue, bid.shape);
-    case "room":
-      return explainLack(state, judge, bid);
-    case "placement":
-      return explainPlacement(state, bid);
-    case "claimed":
-      return explainClaim(state, bid, refusal.by, refusal.need);
-    case "reserved":
-      return explainReservation(refusal.by);
-  }
-}
+export const PREEMPTING: Reason = {
+  code: "Preempting",
+  message: "It waits for the jobs that it evicted to leave.",
+};
+export const ABOUT_TO_BE_TRIED: Reason = {
+  code: "Resources",
+  message: "It fits now, and waits for the next pass.",
+};
 
 /** `cause` is the reason of the job that holds the line. */
 export function explainBlocked(holder: Bid, cause: Reason, wouldFit: boolean): Reason {
@@ -59,148 +42,60 @@ export function explainHeldRoom(preemptor: Job): Reason {
   return { code: "Reserved", message, blockedBy: preemptor.spec.id };
 }
 
-export function explainOversized(state: State, queue: Queue, shape: GangShape): Reason {
-  const code: ReasonCode = "Oversized";
-  if (!state.cluster.describe(shape).fitsEmptyNodes) {
-    const [shortage] = findShortagesWhenEmpty(state.cluster, shape);
-    const figures = shortage && figuresOf(state, shortage);
-    if (shape.groups.some((group) => state.cluster.nodesFor(group.shape).length === 0)) {
-      return { code, message: "There is no node that it may use.", ...figures };
-    }
-    if (!shortage || !figures)
-      return { code, message: "No set of nodes has all that it needs, even when idle." };
+export function explainIncomplete(job: Job): Reason {
+  const code = "GangIncomplete";
+  if (job.tasks.some((task) => task.placement?.evicted)) {
+    return { code, message: "It was evicted, and waits for its tasks to stop." };
+  }
+  const existing = job.tasks.filter((task) => !task.isLeaving).length;
+  if (job.spec.subgroups && existing >= job.minTasks) {
+    return { code, message: "Too few of its subgroups have all their tasks." };
+  }
+  const present = Math.max(0, job.minTasks - splitWaiting(job).missing);
+  return { code, message: `Only ${present} of the ${job.minTasks} tasks of its gang exist.` };
+}
+
+export function explainClaim(
+  world: World,
+  bid: Bid,
+  { by, need, isByUse }: Refusal & { kind: "claimed" },
+): Reason {
+  const { queue } = bid.job;
+  const blockedBy = by.job.spec.id;
+  if (isByUse) {
+    const use = describeQueuesUse(world, by.job.queue, queue);
     return {
-      code,
-      message: `It needs ${needed(figures)}, and ${describeIdleNodes(shape, shortage, figures)}.`,
-      ...figures,
+      code: "Overused",
+      message: `It would fit now, but job ${nameOf(by.job)} goes first: ${use}`,
+      blockedBy,
     };
   }
-
-  const { resource, amount } = queue.findOutOfReach(shape.total) ?? { resource: 0, amount: 0 };
-  const reach = amountOf(queue.reach, resource);
-  const figures = figuresOf(state, { resource, needed: amount, available: reach });
-  let limit = `other queues' guarantees leave ${available(figures)}`;
-  if (reach === state.cluster.total(resource)) limit = `the nodes have ${available(figures)} in all`;
-  for (let level: Queue | undefined = queue; level; level = level.parent) {
-    if (level.quota.capability(resource) !== reach) continue;
-    limit = `the capability of queue ${level.name} is ${available(figures)}`;
-    break;
-  }
-  return { code, message: `It needs ${needed(figures)}, and ${limit}.`, ...figures };
-}
-
-function describeIdleNodes(shape: GangShape, { scattered }: Shortage, figures: Figures): string {
-  if (isSingleTask(shape)) return `the largest node that it may use has ${available(figures)}`;
-  if (scattered) return `its tasks could use only ${available(figures)} on the nodes, even when idle`;
-  return `the nodes that it may use have ${available(figures)} in all`;
-}
-
-function explainIncomplete(job: Job): Reason {
-  if (job.tasks.some((task) => task.evicted)) {
-    return { code: "GangIncomplete", message: "It was evicted, and waits for its tasks to stop." };
-  }
-  const present = job.minTasks - job.splitTasks().missing;
-  return {
-    code: "GangIncomplete",
-    message: `Only ${present} of the ${job.minTasks} tasks of its gang exist.`,
-  };
-}
-
-function explainLack(state: State, judge: Judge, bid: Bid): Reason {
-  const { queue } = bid.job;
-  const capped = bid.shape.total.find(
-    (need) => queue.findOverQuota([need]) && isCapability(queue.tightestLevel(need.resource), need.resource),
-  );
-  const [shortage] = capped ? [] : judge.shortagesOf(bid.shape);
-  const overQuota = capped ?? queue.findOverQuota(bid.shape.total);
-  if (!shortage) return overQuota ? explainQuota(state, queue, overQuota) : explainPlacement(state, bid);
-
-  const figures = figuresOf(state, shortage);
-  let lack = `${needed(figures)} and ${describeFree(figures)}`;
-  if (shortage.scattered) {
-    lack = isSingleTask(bid.shape)
-      ? `${needed(figures)} on one node, and the best node for it has ${available(figures)} free`
-      : `${needed(figures)}, and what is free is so scattered that its tasks could use only ${available(figures)}`;
-  }
-  return { code: "Resources", message: `It needs ${lack}.`, ...figures };
-}
-
-function isCapability(level: Queue, resource: number): boolean {
-  const capability = level.quota.capability(resource);
-  return capability < Infinity && capability === level.quota.ceiling(resource);
-}
-
-function explainQuota(state: State, queue: Queue, { resource, amount }: Need): Reason {
-  const headroom = Math.max(0, queue.quota.headroom(resource));
-  const figures = figuresOf(state, { resource, needed: amount, available: headroom });
-  const level = queue.tightestLevel(resource);
-  const capability = formatAmount(
-    figures.resource,
-    state.resources.toUnits(resource, level.quota.capability(resource)),
-  );
-  const limit = isCapability(level, resource)
-    ? `queue ${level.name} has ${available(figures)} left under its capability of ${capability}`
-    : `${describeFree(figures)} beside what is guaranteed to other queues`;
-  return { code: "Capability", message: `It needs ${needed(figures)}, and ${limit}.`, ...figures };
-}
-
-function explainPlacement({ cluster }: State, bid: Bid): Reason {
-  for (const task of bid.tasks) {
-    const brokenRule = cluster.neighbours.checkFor(task);
-    const broken = cluster.nodesWithRoom(task.shape).map((node) => brokenRule?.(node));
-    const rule = broken.find((found) => found) ?? task.spec.rules?.[0];
-    if (!rule) continue;
-    const description =
-      rule.description ?? `a rule that keeps tasks ${rule.kind === "near" ? "together" : "apart"}`;
-    return { code: "Resources", message: `The nodes that have room are ruled out by ${description}.` };
-  }
-  return { code: "Resources", message: "Its tasks do not all fit on the nodes at once." };
-}
-
-function explainClaim(state: State, bid: Bid, claimant: Bid, { resource, amount }: Need): Reason {
-  const { queue } = bid.job;
-  const left = Math.max(0, amountOf(queue.deserved, resource) - amountOf(queue.allocated, resource));
-  const figures = figuresOf(state, { resource, needed: amount, available: left });
+  const { resource, amount } = need;
+  const left = amountOf(queue.deserved, resource) - amountOf(queue.allocated, resource);
+  const figures = figuresOf(world, { resource, needed: amount, available: left });
   const message =
     `It needs ${needed(figures)} and queue ${queue.name} has ${available(figures)} left of its share. ` +
-    `Nothing is lent while job ${nameOf(claimant.job)} waits for the share of queue ${claimant.job.queue.name}.`;
-  return { code: "Overused", message, blockedBy: claimant.job.spec.id, ...figures };
+    `Nothing is lent while job ${nameOf(by.job)} waits for the share of queue ${by.job.queue.name}.`;
+  return { code: "Overused", message, blockedBy, ...figures };
 }
 
-function explainReservation({ bid, plan }: Reservation): Reason {
+export function explainReservation({ by, at }: Refusal & { kind: "reserved" }): Reason {
   return {
     code: "Reserved",
-    message: `It would fit now, but could delay job ${nameOf(bid.job)}, which has reserved the room.`,
-    blockedBy: bid.job.spec.id,
-    ...(plan?.at !== undefined && { until: plan.at }),
+    message: `It would fit now, but could delay job ${nameOf(by.job)}, which has reserved the room.`,
+    blockedBy: by.job.spec.id,
+    ...(at !== undefined && { until: at }),
   };
 }
 
-function figuresOf({ resources }: State, lack: Omit<Shortage, "scattered">): Figures {
-  return {
-    resource: resources.nameOf(lack.resource),
-    needed: resources.toUnits(lack.resource, lack.needed),
-    available: resources.toUnits(lack.resource, lack.available),
-  };
-}
-
-function needed(figures: Figures): string {
-  return describeAmount(figures.resource, figures.needed);
-}
-
-function available(figures: Figures): string {
-  return formatAmount(figures.resource, figures.available);
-}
-
-function describeFree(figures: Figures): string {
-  const isSingular = figures.available === 1 || isCountedInBytes(figures.resource);
-  return `${available(figures)} ${isSingular ? "is" : "are"} free`;
-}
-
-function isSingleTask({ groups }: GangShape): boolean {
-  return groups.length === 1 && groups[0]?.count === 1;
-}
-
-function nameOf({ spec }: Job): string {
-  return spec.name && !spec.id.endsWith(spec.name) ? `${spec.id} (${spec.name})` : spec.id;
+/** Names a job that has outstayed its limit on a node that the bid could use. */
+export function describeOverrun({ running, cluster }: World, { shape }: Bid): string | undefined {
+  for (const task of running.byDeadline) {
+    if (!task.placement || task.placement.endsBy > running.now) return undefined;
+    const { node } = task.placement.seat;
+    if (running.hasOverrun(task) && shape.groups.some((group) => cluster.mayUse(node, group.shape))) {
+      return `Job ${nameOf(task.job)} has run past its time limit, so nobody knows when its room will come free.`;
+    }
+  }
+  return undefined;
 }

@@ -10,7 +10,7 @@ import { Gates, isGated } from "./prerequisites.js";
  * or else as long as its user's finished jobs did. A job with neither is never taken to end.
  */
 export function forecast(copy: Engine, options: ForecastOptions): Forecast {
-  return new Future(copy, Math.max(options.now, copy.state.now)).run(options.shouldStop);
+  return new Future(copy, Math.max(options.now, copy.state.world.now)).run(options.shouldStop);
 }
 
 interface Ending {
@@ -52,7 +52,7 @@ class Future {
       const next =
         evictions.length > 0 ? this.now : Math.min(wakeAt ?? Infinity, this.nextEnding()?.at ?? Infinity);
       if (next === Infinity) {
-        const isStuck = this.engine.state.running.byDeadline.length > 0;
+        const isStuck = this.engine.state.world.running.byDeadline.length > 0;
         return { starts, ends, stoppedBy: isStuck ? "unknown-run-time" : "done" };
       }
       if (shouldStop?.()) return { starts, ends, stoppedBy: "budget" };
@@ -63,14 +63,16 @@ class Future {
 
   private takeStock(): void {
     const { state } = this.engine;
-    for (const job of new Set([...state.running.leaving].map((task) => task.job))) this.letLeave(job);
+    for (const job of new Set([...state.world.running.leaving].map((task) => task.job))) this.letLeave(job);
     for (const job of state.jobs.values()) {
       const mayStart = !job.spec.ineligible || isGated(job);
       if (mayStart && job.runningTasks < job.minTasks) this.waiting.add(job);
     }
-    const inStartOrder = state.running.byDeadline.toSorted((a, b) => a.startNumber - b.startNumber);
+    const inStartOrder = state.world.running.byDeadline.toSorted(
+      (a, b) => (a.placement?.startNumber ?? 0) - (b.placement?.startNumber ?? 0),
+    );
     for (const job of new Set(inStartOrder.map((task) => task.job))) {
-      const end = this.waiting.has(job) ? undefined : this.planEnd(job);
+      const end = this.waiting.has(job) || job.runningTasks === 0 ? undefined : this.planEnd(job);
       if (end !== undefined) this.ends.set(job.spec.id, end);
     }
   }
@@ -78,8 +80,10 @@ class Future {
   /** Evicted tasks wait again. Those that shut down by themselves are gone. */
   private letLeave(job: Job): void {
     const { spec } = job;
-    const evicted = job.tasks.filter((task) => task.evicted).map((task) => task.spec.name);
-    const tasks = job.tasks.filter((task) => task.evicted || !task.leaving).map((task) => task.spec);
+    const evicted = job.tasks.filter((task) => task.placement?.evicted).map((task) => task.spec.name);
+    const tasks = job.tasks
+      .filter((task) => task.placement?.evicted || !task.isLeaving)
+      .map((task) => task.spec);
     if (tasks.length === 0) {
       this.engine.removeJob(spec.id);
       this.admit(this.gates.stopped(job));
@@ -137,10 +141,13 @@ class Future {
 
   private planEnd(job: Job): number | undefined {
     const { startedAt, spec } = job;
-    const runTime = spec.limit ?? this.history.typical(spec.user, this.now - startedAt);
+    const limit = job.tasks.some((task) => this.engine.state.world.running.hasOverrun(task))
+      ? undefined
+      : spec.limit;
+    const runTime = limit ?? this.history.typical(spec.user, this.now - startedAt);
     if (runTime === undefined) return undefined;
     const at = Math.max(this.now, startedAt + runTime);
-    const ending = { job, at, order: this.endingCount++, fromHistory: spec.limit === undefined };
+    const ending = { job, at, order: this.endingCount++, fromHistory: limit === undefined };
     this.endings.push(ending);
     this.endingOf.set(job, ending);
     return at;

@@ -1,18 +1,27 @@
-import type { Bid } from "../line/bid.js";
 import type { JobSpec, TaskSpec } from "../model.js";
-import type { Node, Occupant } from "../nodes/node.js";
-import type { TaskShape } from "../nodes/shapes.js";
+import type { Presence } from "../nodes/cluster.js";
+import type { Seat } from "../nodes/node.js";
+import type { Placeable, TaskShape } from "../nodes/shapes.js";
 import type { Queue } from "../queues/queue.js";
+import type { PromisedRoom } from "./promised-room.js";
 
-export class Task implements Occupant {
-  node: Node | undefined = undefined;
-  devices: readonly number[] | undefined = undefined;
-  startedAt = 0;
+/** How a task has its room. */
+export interface Placement {
+  readonly seat: Seat;
+  readonly presence: Presence;
+  /** Leaving because the engine asked for that. */
+  readonly evicted: boolean;
+  readonly startedAt: number;
   /** Counts all starts, to tell which of two came first within one instant. */
-  startNumber = 0;
+  readonly startNumber: number;
   /** When its limit runs out. */
-  endsBy = Infinity;
-  evicted = false;
+  readonly endsBy: number;
+}
+
+export class Task implements Placeable {
+  placement: Placement | undefined = undefined;
+  /** Taken off its seat within the transaction. */
+  isLifted = false;
 
   constructor(
     readonly job: Job,
@@ -20,8 +29,27 @@ export class Task implements Occupant {
     readonly shape: TaskShape,
   ) {}
 
-  get leaving(): boolean {
-    return this.node !== undefined && (this.evicted || this.spec.leaving === true);
+  /** It runs, and is not on its way out. */
+  get isStaying(): boolean {
+    return this.placement?.presence === "staying" && !this.isLifted;
+  }
+
+  get isLeaving(): boolean {
+    return this.placement?.presence === "leaving";
+  }
+
+  get isHeld(): boolean {
+    return this.placement?.presence === "coming";
+  }
+
+  /** It has not started, whether or not room is held for it. */
+  get isWaiting(): boolean {
+    return !this.placement || this.isHeld;
+  }
+
+  /** It will be on a node once all comings and goings are over. */
+  get isSeated(): boolean {
+    return this.placement !== undefined && !this.isLeaving && !this.isLifted;
   }
 }
 
@@ -29,45 +57,33 @@ export class Task implements Occupant {
 export interface JobMemory {
   /** The order in which jobs were first seen. */
   readonly sequence: number;
-  /** When it was first tried and failed. */
+  /** When it came into line, if that was after its submission. */
+  returnedAt: number | undefined;
+  /** When it first failed. A job that holds up nobody counts as failing as soon as it is in line. */
   failedAt: number | undefined;
+  /** It has failed for `reserve-after`. */
+  overdue: boolean;
   /** The number of starts so far when it first reserved: later ones overtook it. */
   reservedAfterStart: number | undefined;
   /** As estimated when it arrived, for strategies that put small work first. */
   expectedRunTime: number;
-  /** It has waited `reserve-after` under such a strategy. */
-  overdue: boolean;
-}
-
-export interface TaskSplit {
-  readonly gang: readonly Task[];
-  readonly elastic: readonly Task[];
-  /** How many tasks the gang is short of. */
-  readonly missing: number;
-}
-
-const NO_BIDS: readonly Bid[] = [];
-
-/** A task that can't be evicted counts towards the gang first, so that as many as possible can. */
-function claimToGang({ node, spec }: Task): number {
-  if (!node) return 0;
-  return spec.preemptible === false ? 2 : 1;
+  /** It holds the line or a reservation, so past use does not move it. */
+  keepsPlace: boolean;
 }
 
 export class Job implements JobMemory {
+  returnedAt: number | undefined = undefined;
   failedAt: number | undefined = undefined;
+  overdue = false;
   reservedAfterStart: number | undefined = undefined;
   expectedRunTime = 0;
-  overdue = false;
+  keepsPlace = false;
 
   tasks: Task[] = [];
+  /** Those that are leaving too. */
   runningTasks = 0;
-  /** What it has in line: its gang, or else each elastic task. A bid that has started stays listed. */
-  bids = NO_BIDS;
-  /** Its waiting tasks are unlike and not all needed, so another gang may fit where its first choice doesn't. */
-  hasChoiceOfGang = false;
-  /** It has changed since its bids were made. */
-  unsettled = false;
+  isProtected = false;
+  promise: PromisedRoom | undefined = undefined;
 
   constructor(
     public spec: JobSpec,
@@ -81,56 +97,14 @@ export class Job implements JobMemory {
 
   get startedAt(): number {
     let earliest = Infinity;
-    for (const task of this.tasks) {
-      if (task.node) earliest = Math.min(earliest, task.startedAt);
+    for (const { placement, isWaiting } of this.tasks) {
+      if (placement && !isWaiting) earliest = Math.min(earliest, placement.startedAt);
     }
     return earliest;
   }
 
-  /** The bid for its gang, while that is in line. */
-  get gangBid(): Bid | undefined {
-    const [bid] = this.bids;
-    return bid?.lane && !bid.isElastic ? bid : undefined;
-  }
-
-  clearBids(): void {
-    this.bids = NO_BIDS;
-  }
-
-  /**
-   * Sorts its tasks into the gang and the elastic rest. Running tasks fill the gang first, then the waiting
-   * ones that `admits` lets in. It is asked in order, and only while the gang has use for the task.
-   */
-  splitTasks(admits: (task: Task) => boolean = () => true): TaskSplit {
-    const { minTasks, minTasksByRole } = this.spec;
-    if (minTasks === undefined && !this.tasks.some((task) => task.leaving)) {
-      return { gang: this.tasks, elastic: [], missing: 0 };
-    }
-    const staying = this.tasks.filter((task) => !task.leaving);
-    const runningFirst = staying.sort((a, b) => claimToGang(b) - claimToGang(a));
-
-    const gang = new Set<Task>();
-    /** Adds up to `count` of the tasks, and gives how many it is short of. */
-    const recruit = (tasks: readonly Task[], count: number): number => {
-      let wanted = count;
-      for (const task of tasks) {
-        if (wanted <= 0) break;
-        if (gang.has(task) || !(task.node || admits(task))) continue;
-        gang.add(task);
-        wanted -= 1;
-      }
-      return wanted;
-    };
-    let missingInRoles = 0;
-    for (const [role, count] of Object.entries(minTasksByRole ?? {})) {
-      const members = runningFirst.filter((task) => task.spec.role === role);
-      missingInRoles += recruit(members, count);
-    }
-    const missingInAll = recruit(runningFirst, this.minTasks - gang.size);
-    return {
-      gang: runningFirst.filter((task) => gang.has(task)),
-      elastic: runningFirst.filter((task) => !gang.has(task)),
-      missing: Math.max(missingInRoles, missingInAll),
-    };
+  setTasks(tasks: Task[]): void {
+    this.tasks = tasks;
+    this.isProtected = tasks.some(({ spec }) => spec.preemptible === false);
   }
 }

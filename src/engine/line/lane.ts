@@ -1,23 +1,45 @@
-import { type Bid, compareBids } from "./bid.js";
+import type { Account } from "../queues/past-use.js";
+import type { Need } from "../resources/amounts.js";
+import { type Bid, compareBids, type LaneRank } from "./bid.js";
 
 /**
  * The bids of one line that ask for alike things, in order. When one fails, the pass skips all those that
  * must fail too, in logarithmic time. The tree is a treap whose weights are hashes, so it needs no randomness.
  */
-export class Lane {
+export class Lane implements LaneRank {
   first: Bid | undefined = undefined;
   private root: Bid | undefined = undefined;
 
-  /** The bid that the current pass will try next here. */
+  /** Its user's rank by past use. It may be out of date, and is then too low. */
+  use = 0;
+  /** It may be out of place among its line's lanes. */
+  hasMoved = false;
+
+  /** The last walk that reached it, and the bid that this walk will try next here. */
+  walkNumber = 0;
   next: Bid | undefined = undefined;
-  /** What the current pass has learnt: bids this large fail, and so do those this large with a longer limit. */
+  /** What the current walk has learnt: bids this large fail, and so do those this large with a longer limit. */
   private failingSize = Infinity;
   private failingSizeIfLong = Infinity;
   private longestShortLimit = Infinity;
   /** A bid that holds the line after this time must be tried even so, since its failure matters. */
   private holdsMatterAfter = Infinity;
 
-  constructor(readonly key: string) {}
+  constructor(
+    readonly key: string,
+    /** What each of its bids is charged at least, memory aside. */
+    readonly floor: readonly Need[],
+    /** Whose past use orders it, if anybody's. */
+    readonly account: Account | undefined,
+  ) {}
+
+  get leastSize(): number {
+    return this.root?.leastSize ?? Infinity;
+  }
+
+  get latestHold(): number {
+    return this.root?.latestHold ?? -Infinity;
+  }
 
   get leastLimit(): number {
     return this.root?.leastLimit ?? Infinity;
@@ -29,6 +51,7 @@ export class Lane {
 
   add(bid: Bid): void {
     bid.lane = this;
+    bid.inLine = true;
     bid.left = undefined;
     bid.right = undefined;
     this.root = insert(this.root, bid);
@@ -37,7 +60,7 @@ export class Lane {
 
   delete(bid: Bid): void {
     this.root = remove(this.root, bid);
-    bid.lane = undefined;
+    bid.inLine = false;
     bid.left = undefined;
     bid.right = undefined;
     if (bid !== this.first) return;

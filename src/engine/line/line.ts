@@ -1,188 +1,149 @@
 import TinyQueue from "tinyqueue";
-import { type Bid, compareBids, compareSubmission, compareWithinPriority } from "./bid.js";
+import type { Job } from "../jobs/job.js";
+import type { RunTimes } from "../jobs/run-times.js";
+import type { World } from "../jobs/world.js";
+import { keyOf } from "../nodes/labels.js";
+import type { Queue } from "../queues/queue.js";
+import { MEMORY } from "../units.js";
+import { type Bid, compareWork } from "./bid.js";
 import { Lane } from "./lane.js";
+import { Lanes } from "./lanes.js";
+import { OutOfLine } from "./out-of-line.js";
 import type { Policy } from "./strategies.js";
+import { NO_TACTICS, type Tactics } from "./tactics.js";
 
-const OVERDUE_WORK = -1;
+/** Under fair share, before and after every user's rank. */
+const KEEPS_PLACE = -Infinity;
+const ELASTIC = Infinity;
 
-/** In binary fractions, so that the sum is exact, and the same in a copy that added it up in another order. */
-function backlogOf({ expectedWork }: Bid): number {
-  return Math.round(expectedWork * 2 ** 16) / 2 ** 16;
-}
-
-/** A queue's eligible bids, in its strategy's order, and a pass's walk along them. */
+/** A queue's eligible bids, in its strategy's order. */
 export class Line {
   size = 0;
-  /** The expected work of the bids that are ordered by it, in seconds of the whole cluster. */
-  backlog = 0;
-  private now = 0;
-  private readonly lanesByKey = new Map<string, Lane>();
-  /** In the order of their first bids, unless `unsorted`. */
-  private lanes: Lane[] = [];
-  private unsorted = false;
-  /** Bids that are ordered by their work, oldest first. Those that have left are dropped as they come up. */
-  private readonly notYetOverdue = new TinyQueue<Bid>([], compareSubmission);
+  readonly lanes: Lanes;
+  readonly tactics: Tactics;
+  outOfLine = new OutOfLine();
+  /** The first entitled job that failed in the last pass. Once it is overdue it puts this queue first. */
+  claimant: Job | undefined = undefined;
+  /** The time to which priorities have aged, where that is not the last pass. */
+  agedUntil: number | undefined = undefined;
+  private walks = 0;
+  private useVersion = -1;
 
-  /** The lanes that the walk has not finished, from `walked` on, in the order of their next bids. */
-  private readonly walk: Lane[] = [];
-  private walked = 0;
+  constructor(
+    readonly queue: Queue,
+    readonly policy: Policy,
+    private readonly world: World,
+    private readonly runTimes: RunTimes,
+  ) {
+    this.lanes = new Lanes(this.compare, world.resources.numberOf(MEMORY));
+    this.tactics = policy.strategy.tactics?.({ cluster: world.cluster, runTimes }) ?? NO_TACTICS;
+  }
 
-  constructor(readonly policy: Policy) {}
+  readonly compare = (a: Bid, b: Bid): number => {
+    const byPriority = this.policy.strategy.age
+      ? this.priorityNow(b) - this.priorityNow(a)
+      : b.priority - a.priority;
+    if (byPriority !== 0) return byPriority;
+    return (this.policy.ordersByUse && compareUse(a, b)) || compareWork(a, b);
+  };
 
-  readonly compare = (a: Bid, b: Bid): number =>
-    this.policy.strategy.age
-      ? this.priorityNow(b) - this.priorityNow(a) || compareWithinPriority(a, b)
-      : compareBids(a, b);
+  get reserveAfter(): number {
+    return this.queue.spec.reserveAfter ?? this.tactics.reserveAfter(this.runTimes);
+  }
 
   priorityNow(bid: Bid): number {
     const { age } = this.policy.strategy;
     if (!age || bid.isElastic) return bid.job.spec.priority;
-    return age(bid.priority, this.now - bid.submittedAt, this.policy);
+    return age(bid.priority, (this.agedUntil ?? this.world.now) - bid.submittedAt, this.policy);
   }
 
   /** When its priority next rises, if ever. */
   nextAgeingOf(bid: Bid): number {
     const { strategy, agingInterval } = this.policy;
     if (!strategy.age) return Infinity;
-    const waitedThen = (Math.floor((this.now - bid.submittedAt) / agingInterval) + 1) * agingInterval;
+    const waitedThen = (Math.floor((this.world.now - bid.submittedAt) / agingInterval) + 1) * agingInterval;
     const rises = strategy.age(bid.priority, waitedThen, this.policy) > this.priorityNow(bid);
     return rises ? bid.submittedAt + waitedThen : Infinity;
   }
 
-  /** It is ordered by its work, and reserves only within its queue. */
-  isYoung(bid: Bid): boolean {
-    return this.policy.strategy.smallWorkFirst === true && !bid.job.overdue;
-  }
-
   add(bid: Bid): void {
-    const { strategy } = this.policy;
-    bid.priority = strategy.order(bid.job.spec.priority);
-    bid.work = this.workOf(bid);
+    const { job } = bid;
+    bid.priority = this.policy.strategy.order(job.spec.priority);
     bid.holdsUntil = this.holdsUntil(bid);
-
-    const key = this.laneKeyOf(bid);
-    let lane = this.lanesByKey.get(key);
-    if (!lane) {
-      lane = new Lane(key);
-      this.lanesByKey.set(key, lane);
-      this.lanes.push(lane);
-    }
+    if (bid.holdsUntil === -Infinity && !bid.isElastic) job.failedAt ??= job.returnedAt ?? bid.submittedAt;
+    bid.work = bid.isElastic ? Infinity : this.tactics.admit(bid);
+    const lane = this.laneFor(bid);
     lane.add(bid);
     this.size += 1;
-    if (strategy.smallWorkFirst) this.backlog += backlogOf(bid);
-    if (lane.first === bid) this.unsorted = true;
-    if (this.isYoung(bid) && !bid.isElastic) this.notYetOverdue.push(bid);
+    this.lanes.noteBid(lane);
+    if (lane.first === bid) this.lanes.noteMoved(lane);
   }
 
   delete(bid: Bid): void {
-    const { lane } = bid;
-    if (!lane) return;
-    if (lane.first === bid) this.unsorted = true;
+    const lane = bid.lane as Lane;
+    if (lane.first === bid) this.lanes.noteMoved(lane);
     lane.delete(bid);
     this.size -= 1;
-    if (this.policy.strategy.smallWorkFirst) this.backlog -= backlogOf(bid);
+    if (!bid.isElastic) this.tactics.dismiss(bid);
   }
 
-  /** Starts the clock of a job that has been tried and failed. */
-  noteFailure(bid: Bid): void {
-    if (bid.isElastic || bid.job.failedAt !== undefined) return;
-    bid.job.failedAt = this.now;
-    const { lane } = bid;
+  /** Starts the clock of a job that would hold the line, when it has been tried and failed. */
+  startClock(bid: Bid): void {
+    bid.job.failedAt = this.world.now;
     const holdsUntil = this.holdsUntil(bid);
-    if (!lane || holdsUntil === bid.holdsUntil) return;
+    if (!bid.inLine || holdsUntil === bid.holdsUntil) return;
+    const lane = bid.lane as Lane;
     lane.delete(bid);
     bid.holdsUntil = holdsUntil;
     lane.add(bid);
   }
 
-  /** Moves the jobs that have waited `reserveAfter` ahead, and gives the time at which the next one will have. */
-  promoteOverdue(reserveAfter: number): number {
-    for (let bid = this.notYetOverdue.peek(); bid; bid = this.notYetOverdue.peek()) {
-      if (bid.lane && bid.submittedAt + reserveAfter > this.now) return bid.submittedAt + reserveAfter;
-      this.notYetOverdue.pop();
-      if (!bid.lane) continue;
-      this.delete(bid);
-      bid.job.overdue = true;
-      this.add(bid);
-    }
-    return Infinity;
+  /** Puts the lanes in order for a cursor, and gives the number of its walk. */
+  beginWalk(): number {
+    const { version } = this.world.tree.pastUse;
+    if (this.policy.ordersByUse && this.useVersion !== version) this.rerankAll();
+    this.useVersion = version;
+    this.lanes.sort(this.policy.strategy.age !== undefined);
+    return ++this.walks;
   }
 
-  setTime(now: number): void {
-    this.now = now;
+  /** Brings a lane's past use up to date. */
+  rerank(lane: Lane): void {
+    const use = lane.account ? this.world.tree.pastUse.rankOf(lane.account, this.world.now) : lane.use;
+    if (use === lane.use) return;
+    lane.use = use;
+    this.lanes.noteMoved(lane);
   }
 
-  beginWalk(): void {
-    if (this.unsorted || this.policy.strategy.age) this.sortLanes();
-    while (this.walk.length > this.lanes.length) this.walk.pop();
-    this.lanes.forEach((lane, index) => {
-      lane.rewind(this.now);
-      this.walk[index] = lane;
-    });
-    this.walked = 0;
-  }
-
-  get next(): Bid | undefined {
-    return this.walked < this.walk.length ? this.walk[this.walked]?.next : undefined;
-  }
-
-  /** Goes on from the bid that was `next`, which may have left the line since. */
-  advancePast(bid: Bid): void {
-    const lane = this.walk[this.walked];
-    lane?.advancePast(bid);
-    if (lane?.next) this.moveToItsTurn(lane);
-    else this.walked += 1;
-  }
-
-  /** A gang that has started has put its elastic tasks in line, and this walk reaches them. */
-  advancePastStart(bid: Bid): void {
-    this.advancePast(bid);
-    if (!bid.isElastic) for (const extra of bid.job.bids) this.includeInWalk(extra);
-  }
-
-  /** Lets the walk reach a bid that was added during it, somewhere behind the bids tried so far. */
-  private includeInWalk(bid: Bid): void {
-    const { lane } = bid;
-    if (!lane) return;
-    const index = this.walk.indexOf(lane, this.walked);
-    if (index < 0) lane.rewind(this.now);
-    else if (lane.next && this.compare(lane.next, bid) < 0) return;
-    else this.walk.splice(index, 1);
-    lane.next = bid;
-    this.walk.splice(this.walked, 0, lane);
-    this.moveToItsTurn(lane);
-  }
-
-  endWalk(): void {
-    this.walked = this.walk.length;
-  }
-
-  /** The first bid of each lane, in order. */
-  firstBids(): Bid[] {
-    return this.lanes.flatMap((lane) => lane.first ?? []).sort(this.compare);
+  /** Call it before asking for positions. */
+  rerankAll(): void {
+    if (this.policy.ordersByUse) for (const lane of this.lanes.byKey.values()) this.rerank(lane);
   }
 
   countBefore(bid: Bid): number {
-    return this.lanes.reduce((count, lane) => count + lane.countBefore(bid, this.compare), 0);
+    let count = 0;
+    for (const lane of this.lanes.byKey.values()) count += lane.countBefore(bid, this.compare);
+    return count;
   }
 
   get earliestSubmission(): number {
-    return this.lanes.reduce((earliest, lane) => Math.min(earliest, lane.earliestSubmission), Infinity);
+    let earliest = Infinity;
+    for (const lane of this.lanes.byKey.values()) earliest = Math.min(earliest, lane.earliestSubmission);
+    return earliest;
   }
 
-  *inOrder(): Generator<Bid> {
+  /** One of each lane, in no order. */
+  firstBids(): Bid[] {
+    return [...this.lanes.byKey.values()].flatMap((lane) => lane.first ?? []);
+  }
+
+  /** Once the reader sends false for a bid, the rest of that bid's lane is left out. */
+  *inOrder(): Generator<Bid, void, boolean | undefined> {
     const fronts = new TinyQueue(this.firstBids(), this.compare);
     for (let bid = fronts.pop(); bid; bid = fronts.pop()) {
-      yield bid;
-      const following = bid.lane?.after(bid);
+      const following = (yield bid) === false ? undefined : (bid.lane as Lane).after(bid);
       if (following) fronts.push(following);
     }
-  }
-
-  private workOf(bid: Bid): number {
-    if (bid.isElastic) return Infinity;
-    if (!this.policy.strategy.smallWorkFirst) return 0;
-    return bid.job.overdue ? OVERDUE_WORK : bid.expectedWork;
   }
 
   private holdsUntil(bid: Bid): number {
@@ -192,39 +153,46 @@ export class Line {
     return seconds > 0 ? (bid.job.failedAt ?? Infinity) + seconds : -Infinity;
   }
 
+  private laneFor(bid: Bid): Lane {
+    const key = this.laneKeyOf(bid);
+    let lane = this.lanes.byKey.get(key);
+    if (lane) return lane;
+    const { job, shape, obstacle, hasChoice, isElastic } = bid;
+    const isChargedPlainly = !obstacle && !hasChoice && !job.promise;
+    const floor = isChargedPlainly
+      ? shape.total.filter(({ resource }) => resource !== this.lanes.memory)
+      : [];
+    const isByUse = this.policy.ordersByUse && !isElastic && !job.keepsPlace;
+    lane = new Lane(key, floor, isByUse ? this.queue.accounts.of(job.spec.user) : undefined);
+    lane.use = isElastic ? ELASTIC : KEEPS_PLACE;
+    this.rerank(lane);
+    this.lanes.byKey.set(key, lane);
+    return lane;
+  }
+
   /** Bids share a lane when the failure of one speaks for those behind it, and time can't reorder them. */
   private laneKeyOf(bid: Bid): string {
-    const { strategy, preempts, reclaims } = this.policy;
-    const { priority, mayPreempt } = bid.job.spec;
+    const { strategy, preempts, reclaims, ordersByUse, capsUsers } = this.policy;
+    const { job } = bid;
+    const { priority, mayPreempt, independent, user, topology, subgroups, minResources } = job.spec;
     let key = bid.obstacle ?? bid.shape.family;
-    if (bid.isElastic) key += " elastic";
-    else if (bid.job.hasChoiceOfGang) key += ` job ${bid.sequence}`;
-    if (strategy.age || strategy.smallWorkFirst || preempts) key += ` priority ${priority}`;
+    if (bid.isElastic) key += independent ? " replica" : " elastic";
+    const isOneOfAKind = bid.hasChoice || subgroups || (job.runningTasks > 0 && (topology || minResources));
+    if (isOneOfAKind) key += ` job ${bid.sequence}`;
+    if (topology) key += ` within ${keyOf(topology)}`;
+    if (minResources) key += ` at least ${keyOf(minResources)}`;
+    if (job.isProtected)
+      key += bid.tasks.some(({ spec }) => spec.preemptible === false) ? " protected" : " beside protected";
+    if (strategy.age || this.tactics.reorders || preempts || reclaims) key += ` priority ${priority}`;
     if ((preempts || reclaims) && mayPreempt === false) key += " polite";
+    if (ordersByUse && job.keepsPlace) key += " kept";
+    if (ordersByUse || capsUsers) key += ` user ${user ?? ""}`;
     return key;
   }
+}
 
-  private sortLanes(): void {
-    for (const lane of this.lanes) {
-      lane.next = lane.first;
-      if (!lane.first) this.lanesByKey.delete(lane.key);
-    }
-    if (this.lanes.length > this.lanesByKey.size) this.lanes = this.lanes.filter((lane) => lane.first);
-    this.lanes.sort(this.compareLanes);
-    this.unsorted = false;
-  }
-
-  private readonly compareLanes = (a: Lane, b: Lane): number =>
-    a.next && b.next ? this.compare(a.next, b.next) : 0;
-
-  /** Moves the lane at the front of the walk back to where its next bid belongs. */
-  private moveToItsTurn(lane: Lane): void {
-    let index = this.walked;
-    for (; index + 1 < this.walk.length; index++) {
-      const other = this.walk[index + 1];
-      if (!other || this.compareLanes(lane, other) < 0) break;
-      this.walk[index] = other;
-    }
-    this.walk[index] = lane;
-  }
+function compareUse(a: Bid, b: Bid): number {
+  const useOfA = a.lane?.use ?? 0;
+  const useOfB = b.lane?.use ?? 0;
+  return Number(useOfA > useOfB) - Number(useOfA < useOfB);
 }

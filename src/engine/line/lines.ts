@@ -1,145 +1,170 @@
-/** Keeps each queue's line in step with its jobs. */
-
-import { chooseGang, findGangWithRoom } from "../gang-choice.js";
-import type { Job, Task } from "../jobs/job.js";
-import type { GangShape } from "../nodes/shapes.js";
+import type { Job } from "../jobs/job.js";
+import type { RunTimes } from "../jobs/run-times.js";
+import type { World } from "../jobs/world.js";
 import type { Queue } from "../queues/queue.js";
 import { addNeeds } from "../resources/amounts.js";
-import type { State } from "../state.js";
-import { Bid, type Obstacle } from "./bid.js";
+import type { Bid } from "./bid.js";
+import { makeBids, obstacleOf } from "./bidding.js";
 import { Line } from "./line.js";
 import { policyOf } from "./strategies.js";
 
-/** Takes in every change since the last call. Changes are cheap until then, however many there are. */
-export function settle(state: State): void {
-  const { cluster, tree, resources } = state;
-  const nodesChanged = cluster.settle();
-  const queuesChanged = tree.settle();
-  if (nodesChanged || queuesChanged || state.measuredResources !== resources.names.length) {
-    tree.measure();
-    state.measuredResources = resources.names.length;
-    for (const job of state.jobs.values()) {
-      if (job.bids.some((bid) => dependsOnNodes(bid) || hasNewObstacle(state, bid))) withdraw(state, job);
+const NO_BIDS: readonly Bid[] = [];
+
+/** Keeps each queue's line in step with its jobs. Changes are cheap until `settle`, however many there are. */
+export class Lines {
+  /** Parents before children. */
+  all: Line[] = [];
+  /** Jobs that run only part of their gang, after a crash or the loss of a task. */
+  readonly partlyStarted = new Set<Job>();
+  /** Jobs that have become eligible since the last pass. */
+  readonly returning = new Set<Job>();
+  /** The jobs that held a line or a reservation in the last pass, and until when; and those moved for that already. */
+  readonly placeKeepers = new Map<Job, number>();
+  readonly keepingPlace = new Set<Job>();
+  private byQueue = new Map<Queue, Line>();
+  /** A bid that has started stays listed. */
+  private readonly bids = new Map<Job, readonly Bid[]>();
+  private readonly unsettled = new Set<Job>();
+
+  constructor(
+    private readonly world: World,
+    private readonly runTimes: RunTimes,
+    private readonly legacyBlocking: boolean,
+  ) {}
+
+  /** Only once it has settled. */
+  of(queue: Queue): Line {
+    return this.byQueue.get(queue) as Line;
+  }
+
+  bidsOf(job: Job): readonly Bid[] {
+    return this.bids.get(job) ?? NO_BIDS;
+  }
+
+  /** The bid for its gang, while that is in line. */
+  gangBidOf(job: Job | undefined): Bid | undefined {
+    const bid = job && this.bidsOf(job)[0];
+    return bid?.inLine && !bid.isElastic ? bid : undefined;
+  }
+
+  /** Gives true if it stopped at `mostJobs`, with more to do. */
+  settle(mostJobs = Infinity): boolean {
+    if (this.world.settle()) this.review();
+    if (this.unsettled.size === 0) return false;
+    let entered = 0;
+    for (const job of this.unsettled) {
+      if (entered++ >= mostJobs) return true;
+      this.unsettled.delete(job);
+      this.enter(job);
     }
+    return false;
   }
 
-  if (state.unsettled.length === 0) return;
-  for (const job of state.unsettled) {
-    if (job.unsettled) enter(state, job);
+  /** Takes a job out of line until the next `settle`. Call it before changing the job. */
+  withdraw(job: Job): void {
+    this.leave(job);
+    this.unsettled.add(job);
   }
-  state.unsettled.length = 0;
-}
 
-/** Takes a job out of line until the next `settle`. Call it before changing the job. */
-export function withdraw(state: State, job: Job): void {
-  leaveLine(state, job);
-  if (!job.unsettled) state.unsettled.push(job);
-  job.unsettled = true;
-}
-
-export function leaveLine(state: State, job: Job): void {
-  for (const bid of job.bids) removeBid(bid);
-  job.clearBids();
-  if (job.spec.ineligible) job.queue.outOfLine.delete(job);
-  if (state.partlyStarted.size > 0) state.partlyStarted.delete(job);
-}
-
-export function removeBid(bid: Bid): void {
-  if (!bid.lane) return;
-  const { queue } = bid.job;
-  queue.line.delete(bid);
-  addNeeds(queue.wanted, bid.demand, -1);
-}
-
-export function enter(state: State, job: Job): void {
-  job.unsettled = false;
-  if (job.runningTasks > 0 && job.runningTasks === job.tasks.length) return;
-  const { queue } = job;
-  if (job.spec.ineligible) {
-    queue.outOfLine.add(job);
-    return;
+  /** Takes a job out of line for good. */
+  forget(job: Job): void {
+    this.leave(job);
+    if (this.unsettled.size > 0) this.unsettled.delete(job);
+    if (this.returning.size > 0) this.returning.delete(job);
   }
-  job.bids = makeBids(state, job);
-  for (const bid of job.bids) {
-    queue.line.add(bid);
-    addNeeds(queue.wanted, bid.demand, 1);
+
+  /** Makes the job's bids afresh at once, and gives them. */
+  renew(job: Job): readonly Bid[] {
+    this.leave(job);
+    this.enter(job);
+    if (this.unsettled.size > 0) this.unsettled.delete(job);
+    return this.bidsOf(job);
   }
-}
 
-/** Gives the queue a new line if its settings call for one. */
-export function applyPolicy(state: State, queue: Queue): void {
-  const policy = policyOf(queue.spec, state.options.legacyBlocking === true);
-  if (JSON.stringify(policy) === JSON.stringify(queue.line.policy)) return;
-  if (queue.jobCount > 0) settle(state);
-  for (const bid of [...queue.line.inOrder()]) {
-    const { job } = bid;
-    if (job.unsettled) continue;
-    // Jobs that hold up nobody are skipped in bulk, which counts as failing.
-    const wasSkipped = bid.holdsUntil === -Infinity && !bid.isElastic && bid.submittedAt <= state.now;
-    if (wasSkipped && policy.name !== queue.line.policy.name) job.failedAt ??= bid.submittedAt;
-    withdraw(state, job);
+  remove(bid: Bid): void {
+    if (!bid.inLine) return;
+    const { queue } = bid.job;
+    this.of(queue).delete(bid);
+    addNeeds(queue.wanted, bid.demand, -1);
   }
-  queue.line = new Line(policy);
-}
 
-export function isOversized(state: State, queue: Queue, shape: GangShape): boolean {
-  return !state.cluster.describe(shape).fitsEmptyNodes || queue.findOutOfReach(shape.total) !== undefined;
-}
-
-/** A bid, in no line, for other tasks of the job that would do as its gang and have room. */
-export function makeSecondChoice(state: State, { job, isElastic, obstacle }: Bid): Bid | undefined {
-  if (!job.hasChoiceOfGang || isElastic || obstacle) return undefined;
-  const tasks = findGangWithRoom(state, job);
-  return tasks && makeBid(state, job, tasks, 0);
-}
-
-/** Its place in line, the choice of its tasks or their order was worked out from the nodes. */
-function dependsOnNodes({ job, shape }: Bid): boolean {
-  return job.queue.line.policy.strategy.smallWorkFirst || job.hasChoiceOfGang || shape.groups.length > 1;
-}
-
-function hasNewObstacle(state: State, bid: Bid): boolean {
-  if (!bid.lane || bid.obstacle === "incomplete") return false;
-  return isOversized(state, bid.job.queue, bid.shape) !== (bid.obstacle === "oversized");
-}
-
-function makeBids(state: State, job: Job): Bid[] {
-  const { gang, elastic, missing } = chooseGang(state, job);
-  const waiting = job.runningTasks === 0 ? gang : gang.filter((task) => !task.node);
-  if (missing > 0) return [makeBid(state, job, waiting, 0, "incomplete")];
-  if (waiting.length === 0) {
-    const extras = elastic.filter((task) => !task.node);
-    return extras.map((task, index) => makeBid(state, job, [task], index + 1));
+  /** Starts the clocks of the jobs that have come back into line. */
+  admitReturning(): void {
+    if (this.returning.size === 0) return;
+    for (const job of this.returning) {
+      this.withdraw(job);
+      job.returnedAt = this.world.now;
+      job.failedAt = job.spec.failingSince;
+    }
+    this.returning.clear();
   }
-  if (waiting.length < gang.length) state.partlyStarted.add(job);
-  const bid = makeBid(state, job, waiting, 0);
-  if (elastic.length > 0 && !bid.obstacle) {
-    const couldRun = (task: Task): boolean =>
-      !task.node && !isOversized(state, job.queue, state.shapes.ofGang([task]));
-    bid.demand = state.shapes.ofGang([...waiting, ...elastic.filter(couldRun)]).total;
+
+  /** Moves the jobs that have come to keep their place under fair share, and those that no longer do. */
+  keepPlaces(): void {
+    if (this.placeKeepers.size + this.keepingPlace.size === 0) return;
+    for (const job of new Set([...this.keepingPlace, ...this.placeKeepers.keys()])) {
+      const keepsPlace = (this.placeKeepers.get(job) ?? -Infinity) > this.world.now;
+      if (keepsPlace) this.keepingPlace.add(job);
+      else this.keepingPlace.delete(job);
+      if (keepsPlace !== job.keepsPlace && this.bids.has(job)) this.withdraw(job);
+      job.keepsPlace = keepsPlace;
+    }
+    this.placeKeepers.clear();
   }
-  return [bid];
-}
 
-function makeBid(
-  state: State,
-  job: Job,
-  tasks: readonly Task[],
-  elasticNumber: number,
-  known?: Obstacle,
-): Bid {
-  const { cluster } = state;
-  const shape = cluster.describe(state.shapes.ofGang(tasks));
-  const obstacle = known ?? (isOversized(state, job.queue, shape) ? "oversized" : undefined);
-  const size = shape.dominant && !obstacle ? cluster.partOfTotal(shape.dominant) : 0;
-  const ordered = shape.groups.length > 1 ? hardestFirst(state, tasks) : tasks;
-  return new Bid(job, ordered, shape, elasticNumber, obstacle, size * job.expectedRunTime);
-}
+  private leave(job: Job): void {
+    const bids = this.bids.get(job);
+    if (job.spec.ineligible) this.byQueue.get(job.queue)?.outOfLine.delete(job);
+    if (!bids) return;
+    for (const bid of bids) this.remove(bid);
+    this.bids.delete(job);
+    if (job.runningTasks > 0 || this.partlyStarted.size > 0) this.partlyStarted.delete(job);
+  }
 
-/** Tasks with few nodes to choose from, then big ones, are placed while there is most choice. */
-function hardestFirst({ cluster }: State, tasks: readonly Task[]): Task[] {
-  const choices = ({ shape }: Task): number => cluster.nodesFor(shape).length;
-  const size = ({ shape }: Task): number =>
-    Math.max(0, ...shape.needs.map((need) => cluster.partOfTotal(need)));
-  return tasks.toSorted((a, b) => choices(a) - choices(b) || size(b) - size(a) || 0);
+  private enter(job: Job): void {
+    if (job.runningTasks > 0 && job.runningTasks === job.tasks.length) return;
+    const line = this.of(job.queue);
+    if (job.spec.ineligible) {
+      line.outOfLine.add(job);
+      return;
+    }
+    const bids = makeBids(this.world, job);
+    this.bids.set(job, bids);
+    for (const bid of bids) {
+      line.add(bid);
+      addNeeds(job.queue.wanted, bid.demand, 1);
+    }
+    const gang = job.runningTasks > 0 ? this.gangBidOf(job) : undefined;
+    if (gang && gang.obstacle !== "incomplete" && job.tasks.some((task) => task.isStaying))
+      this.partlyStarted.add(job);
+  }
+
+  /** After a change to nodes or queues: new lines where settings call for them, and new bids where nodes do. */
+  private review(): void {
+    const { root, queues } = this.world.tree;
+    const lines = new Map([root, ...queues].map((queue) => [queue, this.lineFor(queue)]));
+    for (const [job, bids] of this.bids) {
+      const line = this.of(job.queue);
+      if (line !== lines.get(job.queue) || bids.some((bid) => this.isOutdated(line, bid))) this.withdraw(job);
+    }
+    this.byQueue = lines;
+    this.all = [...lines.values()];
+  }
+
+  private lineFor(queue: Queue): Line {
+    const policy = policyOf(queue, this.legacyBlocking);
+    const old = this.byQueue.get(queue);
+    if (old && JSON.stringify(policy) === JSON.stringify(old.policy)) return old;
+    const line = new Line(queue, policy, this.world, this.runTimes);
+    if (old) line.outOfLine = old.outOfLine;
+    return line;
+  }
+
+  /** Its place in line, the choice of its tasks or its obstacle was worked out from the nodes. */
+  private isOutdated({ tactics }: Line, bid: Bid): boolean {
+    if (!bid.inLine || bid.obstacle === "incomplete") return false;
+    if (tactics.reorders || bid.hasChoice || (!bid.isElastic && bid.tasks.length < bid.job.tasks.length))
+      return true;
+    return obstacleOf(this.world, bid, this.world.empty) !== bid.obstacle;
+  }
 }

@@ -1,5 +1,8 @@
-import type { QueueSpec } from "../model.js";
+import { QUEUE_DEFAULTS } from "../queues/defaults.js";
+import type { Queue } from "../queues/queue.js";
 import { DEFAULT_STRATEGY, type StrategyName } from "../strategy-names.js";
+import { Adaptive } from "./adaptive.js";
+import { BACKFILL, type Tactics, type TacticsContext } from "./tactics.js";
 
 /** A strategy is an order, plus what happens behind a job that fails. */
 export interface Strategy {
@@ -7,12 +10,10 @@ export interface Strategy {
   readonly order: (priority: number) => number;
   /** Raises that as a job waits. */
   readonly age?: (priority: number, waited: number, policy: Policy) => number;
-  /** Within a priority, small expected work goes first, but for jobs that have waited `reserve-after`. */
-  readonly smallWorkFirst?: true;
   /** For how long a job holds the line from its first failure. */
   readonly holdSeconds: (priority: number, policy: Policy) => number;
-  /** The first job that fails reserves its start. */
-  readonly reserves?: true;
+  /** Orders jobs within a priority, and says which of those that fail reserve their start. */
+  readonly tactics?: (context: TacticsContext) => Tactics;
 }
 
 /** A queue's settings, with the defaults filled in. */
@@ -26,9 +27,10 @@ export interface Policy {
   readonly skipsOversized: boolean;
   readonly preempts: boolean;
   readonly reclaims: boolean;
+  /** Within a priority, the user who has used least goes first. */
+  readonly ordersByUse: boolean;
+  readonly capsUsers: boolean;
 }
-
-export const QUEUE_DEFAULTS = { weight: 1, patience: 180, agingInterval: 600, fifoPriority: 7 } as const;
 
 const bySubmission = (): number => 0;
 const byPriority = (priority: number): number => priority;
@@ -47,8 +49,8 @@ const STRATEGIES: Readonly<Record<StrategyName, Strategy>> = {
       Math.max(priority, Math.min(fifoPriority - 1, priority + (Math.floor(waited / agingInterval) || 0))),
     holdSeconds: (priority, { fifoPriority }) => (priority >= fifoPriority ? Infinity : 0),
   },
-  backfill: { order: byPriority, holdSeconds: notAtAll, reserves: true },
-  adaptive: { order: byPriority, smallWorkFirst: true, holdSeconds: notAtAll, reserves: true },
+  backfill: { order: byPriority, holdSeconds: notAtAll, tactics: () => BACKFILL },
+  adaptive: { order: byPriority, holdSeconds: notAtAll, tactics: (context) => new Adaptive(context) },
 };
 
 /** Volcano's proposal notes that its code blocks by order, whatever the rest of the name says. */
@@ -58,11 +60,14 @@ const LEGACY_STRATEGIES: Readonly<Record<StrategyName, Strategy>> = {
   "priority-based-fifo": STRATEGIES["priority-based-traverse"],
 };
 
-export function policyOf(spec: QueueSpec, legacyBlocking: boolean): Policy {
+export function policyOf({ spec, sharesByUse, capsUsers }: Queue, legacyBlocking: boolean): Policy {
   const name = spec.strategy ?? DEFAULT_STRATEGY;
+  const strategy = (legacyBlocking ? LEGACY_STRATEGIES : STRATEGIES)[name];
   return {
     name,
-    strategy: (legacyBlocking ? LEGACY_STRATEGIES : STRATEGIES)[name],
+    strategy,
+    ordersByUse: sharesByUse && strategy.order === byPriority,
+    capsUsers,
     patience: spec.patience ?? QUEUE_DEFAULTS.patience,
     agingInterval: spec.agingInterval ?? QUEUE_DEFAULTS.agingInterval,
     fifoPriority: spec.fifoPriority ?? QUEUE_DEFAULTS.fifoPriority,

@@ -1,57 +1,80 @@
 import type { NodeSpec } from "../model.js";
-import {
-  addAmount,
-  amountOf,
-  type Need,
-  type ResourceTable,
-  THOUSANDTHS,
-  type Vector,
-} from "../resources/amounts.js";
+import { amountIn, amountOf, type Need, type ResourceTable } from "../resources/amounts.js";
+import type { Transaction } from "../transaction.js";
+import { Absentees } from "./absentees.js";
+import { Claimables } from "./claimables.js";
+import { describeDevices, guessDevices } from "./devices.js";
+import { Layout } from "./layout.js";
 import { Neighbours } from "./neighbours.js";
-import { Node, type Occupant } from "./node.js";
+import { Load, Node, type Occupant, type Seat, Tally } from "./node.js";
+import { PLAIN_VIEW, type View } from "./restriction.js";
+import { RoomIndex } from "./room-index.js";
 import type { GangShape, TaskShape } from "./shapes.js";
+import { Topologies } from "./topology.js";
 
-/** The nodes, what is on them, and where there is room. It knows nothing of queues. */
+/** `coming` is a task on held room. It is on its node only in the future, and a `leaving` one only in the present. */
+export type Presence = "staying" | "coming" | "leaving";
+
+/** The nodes and what is on them, once all comings and goings are over. It knows nothing of queues. */
 export class Cluster {
-  readonly neighbours = new Neighbours();
-  readonly pools = new Map<string, ReadonlySet<string>>();
-  /** The nodes that exist, by rank. */
+  readonly neighbours: Neighbours;
+  readonly claimables: Claimables;
+  readonly comers = new Absentees(true);
+  topologies = new Topologies([], []);
+  /** The nodes that exist and take new tasks, by rank. */
   nodes: Node[] = [];
-  /** Goes up with every change, so that what was worked out earlier can tell whether it still holds. */
+  /** Goes up when nodes or the layout change. */
   version = 0;
 
   private readonly byName = new Map<string, Node>();
-  private readonly nodesByPool = new Map<string, Node[]>();
-  private capacity: Vector = [];
-  /** Counts no more of a node than it has, so that one overfilled node hides no room on others. */
-  private used: Vector = [];
-  private lastFreed: Node | undefined = undefined;
-  private layoutVersion = 0;
+  private readonly pools = new Map<string | undefined, { nodes: readonly Node[]; tally?: Tally }>();
+  private readonly leavers = new Absentees(false);
+  private readonly presentView: View = [{ withheld: (node) => node.transit, absentees: this.leavers }];
+  private inTransit = 0;
+  private whole = new Tally();
+  private stamps = 0;
   private nodesChanged = false;
-  private poolsChanged = false;
+  private layoutChanged = false;
 
-  constructor(private readonly resources: ResourceTable) {}
+  constructor(
+    readonly resources: ResourceTable,
+    readonly transaction: Transaction,
+    readonly layout = new Layout(),
+    /** A copy that is searched only now and then does without. */
+    private readonly index: RoomIndex | null = new RoomIndex(),
+  ) {
+    this.neighbours = new Neighbours(layout);
+    this.claimables = new Claimables(layout);
+  }
 
-  setNode(spec: NodeSpec): void {
-    const node = this.nodeNamed(spec.name);
+  get specs(): NodeSpec[] {
+    return [...this.byName.values()].flatMap((node) => node.spec ?? []);
+  }
+
+  /** What a task that is to start now must respect as well. */
+  get present(): View {
+    return this.inTransit > 0 ? this.presentView : PLAIN_VIEW;
+  }
+
+  /** Without a spec, the node has gone. */
+  setNode(name: string, spec: NodeSpec | undefined): Node {
+    const node = this.nodeNamed(name);
     node.spec = spec;
-    node.capacity = this.resources.toVector(spec.capacity);
-    node.deviceResource = spec.devices === undefined ? -1 : this.resources.numberOf(spec.devices);
+    node.capacity = spec ? this.resources.toVector(spec.capacity) : [];
+    if (spec) node.deviceResource = spec.devices === undefined ? -1 : this.resources.numberOf(spec.devices);
+    node.accelerator = node.capacity.findIndex(
+      (amount, resource) => amount > 0 && this.resources.isAccelerator(resource),
+    );
+    describeDevices(node, spec);
+    node.tallies = [];
+    for (let resource = 0; resource < this.resources.names.length; resource++) node.recount(resource);
     this.nodesChanged = true;
+    return node;
   }
 
-  removeNode(name: string): void {
-    const node = this.byName.get(name);
-    if (!node) return;
-    node.spec = undefined;
-    node.capacity = [];
-    this.nodesChanged = true;
-  }
-
-  setPool(name: string, nodes: readonly string[] | undefined): void {
-    if (nodes) this.pools.set(name, new Set(nodes));
-    else this.pools.delete(name);
-    this.poolsChanged = true;
+  changeLayout(): Layout {
+    this.layoutChanged = true;
+    return this.layout;
   }
 
   nodeNamed(name: string): Node {
@@ -63,151 +86,139 @@ export class Cluster {
     return node;
   }
 
-  /** Takes in the changes to nodes and pools since the last call, and says whether there were any. */
+  /** Takes in the changes to nodes and the layout since the last call, and says whether there were any. */
   settle(): boolean {
-    if (!this.nodesChanged && !this.poolsChanged) return false;
-    if (this.nodesChanged) this.recountNodes();
-    this.nodesByPool.clear();
-    this.layoutVersion = ++this.version;
+    if (!this.nodesChanged && !this.layoutChanged) return false;
+    for (const node of this.byName.values()) {
+      node.tallies = [];
+      if (!node.spec && node.occupants === 0) this.byName.delete(node.name);
+    }
+    const known = [...this.byName.values()].filter((node) => node.spec);
+    const open = known.filter((node) => !node.spec?.cordoned);
+    this.whole = new Tally();
+    for (const node of open) this.whole.include(node);
+    if (this.nodesChanged) this.rankNodes(open);
+    this.topologies = new Topologies(this.layout.topologies.values(), this.nodes);
+    this.neighbours.recount(known);
+    this.claimables.forget();
+    this.pools.clear();
+    this.index?.forget(this.byName.values());
+    this.version += 1;
     this.nodesChanged = false;
-    this.poolsChanged = false;
+    this.layoutChanged = false;
     return true;
   }
 
   total(resource: number): number {
-    return amountOf(this.capacity, resource);
-  }
-
-  free(resource: number): number {
-    return this.total(resource) - amountOf(this.used, resource);
-  }
-
-  /** An occupant that still names its devices goes back on the same ones. */
-  occupy(occupant: Occupant, node: Node): void {
-    this.change(occupant, node, 1);
-    this.neighbours.add(occupant, node);
-  }
-
-  vacate(occupant: Occupant, node: Node): void {
-    this.change(occupant, node, -1);
-    this.neighbours.remove(occupant, node);
-    if (node.spec) this.markFreed(node);
-  }
-
-  /** The nodes of the shape's pool, whether or not they have room. */
-  nodesFor({ pool }: TaskShape): readonly Node[] {
-    if (pool === undefined) return this.nodes;
-    let nodes = this.nodesByPool.get(pool);
-    if (!nodes) {
-      const members = [...(this.pools.get(pool) ?? [])].map((name) => this.byName.get(name));
-      nodes = members.filter((node): node is Node => node?.spec !== undefined);
-      this.nodesByPool.set(pool, nodes);
-    }
-    return nodes;
-  }
-
-  isInPool(node: Node, { pool }: TaskShape): boolean {
-    return pool === undefined || (this.pools.get(pool)?.has(node.name) ?? false);
-  }
-
-  /** Only the nodes that had room last time, or where room has appeared since, are looked at again. */
-  nodesWithRoom(shape: TaskShape): readonly Node[] {
-    const { needs, searchedAt, roomyNodes } = shape;
-    if (searchedAt === this.version) return roomyNodes;
-    shape.searchedAt = this.version;
-    if (searchedAt < this.layoutVersion) {
-      shape.roomyNodes = this.nodesFor(shape).filter((node) => node.hasRoom(needs));
-      return shape.roomyNodes;
-    }
-
-    let kept = 0;
-    for (const node of roomyNodes) {
-      if (node.freedAt <= searchedAt && node.hasRoom(needs)) roomyNodes[kept++] = node;
-    }
-    for (let node = this.lastFreed; node && node.freedAt > searchedAt; node = node.freedEarlier) {
-      if (node.hasRoom(needs) && this.isInPool(node, shape)) roomyNodes[kept++] = node;
-    }
-    while (roomyNodes.length > kept) roomyNodes.pop();
-    return roomyNodes;
-  }
-
-  /** Brings the gang's `fitsEmptyNodes` and `dominant` up to date. */
-  describe(gang: GangShape): GangShape {
-    if (gang.describedAt === this.layoutVersion) return gang;
-    gang.describedAt = this.layoutVersion;
-    gang.fitsEmptyNodes = gang.groups.every(({ shape, count }) => this.fitsEmptyNodes(shape, count));
-    gang.dominant = undefined;
-    for (const need of gang.total) {
-      if (!gang.dominant || this.partOfTotal(need) > this.partOfTotal(gang.dominant)) gang.dominant = need;
-    }
-    return gang;
+    return amountOf(this.whole.capacity, resource);
   }
 
   partOfTotal({ resource, amount }: Need): number {
     return amount / this.total(resource);
   }
 
-  fitsEmptyNodes(shape: TaskShape, count: number): boolean {
-    let slots = 0;
-    for (const node of this.nodesFor(shape)) {
-      slots += Math.min(...shape.needs.map((need) => node.slotsWhenEmpty(need)));
-      if (slots >= count) return true;
+  dominantOf(gang: GangShape): Need | undefined {
+    if (gang.describedAt === this.version) return gang.dominant;
+    gang.describedAt = this.version;
+    gang.dominant = undefined;
+    for (const need of gang.total) {
+      if (!gang.dominant || this.partOfTotal(need) > this.partOfTotal(gang.dominant)) gang.dominant = need;
     }
-    return false;
+    return gang.dominant;
   }
 
-  private change(occupant: Occupant, node: Node, sign: 1 | -1): void {
-    this.version += 1;
+  /** The open nodes of a pool, whether or not they have room. */
+  nodesIn(pool: string | undefined): readonly Node[] {
+    return pool === undefined ? this.nodes : this.poolNamed(pool).nodes;
+  }
+
+  tallyOf(pool: string | undefined): Tally {
+    if (pool === undefined) return this.whole;
+    const known = this.poolNamed(pool);
+    if (!known.tally) {
+      known.tally = new Tally();
+      for (const node of known.nodes) known.tally.include(node);
+    }
+    return known.tally;
+  }
+
+  mayUse(node: Node, { pool }: Pick<TaskShape, "pool">): boolean {
+    return node.rank >= 0 && this.layout.isInPool(node.name, pool);
+  }
+
+  /** Includes every node that has room for the shape. The list is good until the next call for that shape. */
+  candidatesFor(shape: TaskShape): readonly Node[] {
+    return this.index?.nodesWithRoom(shape, this) ?? this.nodesIn(shape.pool);
+  }
+
+  /** The seat of a task that runs already. */
+  seatOf(
+    { shape }: Occupant,
+    node: Node,
+    names?: readonly string[],
+    allocations?: Seat["allocations"],
+  ): Seat {
+    const amount = amountIn(shape.needs, node.deviceResource);
+    if (!names && amount === 0) return allocations ? { node, allocations } : node.plainSeat;
+    return {
+      node,
+      allocations,
+      devices: names?.map((name) => node.deviceNumber(name)) ?? guessDevices(node, amount),
+    };
+  }
+
+  /** Puts an occupant on its seat, or takes it off, for good. */
+  count(occupant: Occupant, seat: Seat, presence: Presence, sign: 1 | -1): void {
+    const { node, allocations } = seat;
+    const { needs } = occupant.shape;
     node.occupants += sign;
-    for (const { resource, amount } of occupant.shape.needs) {
-      if (resource === node.deviceResource) {
-        if (sign > 0) occupant.devices ??= node.chooseDevices(amount);
-        const each = sign * Math.min(amount, THOUSANDTHS);
-        for (const device of occupant.devices ?? []) addAmount(node.deviceUse, device, each);
-      }
-      const capacity = amountOf(node.capacity, resource);
-      const before = amountOf(node.used, resource);
-      addAmount(node.used, resource, sign * amount);
-      addAmount(this.used, resource, Math.min(before + sign * amount, capacity) - Math.min(before, capacity));
+    node.stamp = ++this.stamps;
+    if (allocations) this.claimables.countSharing(occupant, seat, sign);
+    if (presence === "staying") this.neighbours.count(occupant, node, sign);
+    else this.countInTransit(occupant, seat, presence, sign);
+    if (presence !== "leaving") {
+      node.load.add(needs, seat, sign);
+      if (allocations) this.claimables.holdings.count(occupant, seat, sign);
+      this.index?.noteChange(node, sign < 0);
     }
+    for (const { resource } of needs) node.recount(resource);
   }
 
-  private markFreed(node: Node): void {
-    node.freedAt = this.version;
-    if (node === this.lastFreed) return;
-    if (node.freedLater) node.freedLater.freedEarlier = node.freedEarlier;
-    if (node.freedEarlier) node.freedEarlier.freedLater = node.freedLater;
-    if (this.lastFreed) this.lastFreed.freedLater = node;
-    node.freedEarlier = this.lastFreed;
-    node.freedLater = undefined;
-    this.lastFreed = node;
+  /** The same, within the transaction. */
+  tryCounting(occupant: Occupant, seat: Seat, presence: Presence, sign: 1 | -1): void {
+    const { stamp } = seat.node;
+    this.count(occupant, seat, presence, sign);
+    this.transaction.record(() => {
+      this.count(occupant, seat, presence, sign > 0 ? -1 : 1);
+      seat.node.stamp = stamp;
+    });
   }
 
-  private recountNodes(): void {
-    this.nodes = [];
-    this.capacity = [];
-    this.used = [];
-    this.lastFreed = undefined;
-    for (const node of this.byName.values()) {
-      node.freedEarlier = undefined;
-      node.freedLater = undefined;
-      if (node.spec) this.nodes.push(node);
-      else if (node.occupants === 0) this.byName.delete(node.name);
-      node.capacity.forEach((capacity, resource) => {
-        addAmount(this.capacity, resource, capacity);
-        addAmount(this.used, resource, Math.min(amountOf(node.used, resource), capacity));
-      });
+  private countInTransit(occupant: Occupant, seat: Seat, presence: Presence, sign: 1 | -1): void {
+    const isLeaving = presence === "leaving";
+    this.inTransit += sign;
+    seat.node.transit ??= new Load();
+    seat.node.transit.add(occupant.shape.needs, seat, isLeaving === sign > 0 ? 1 : -1);
+    (isLeaving ? this.leavers : this.comers).count(occupant, seat, sign);
+  }
+
+  private poolNamed(pool: string): { nodes: readonly Node[]; tally?: Tally } {
+    let known = this.pools.get(pool);
+    if (!known) {
+      const members = [...(this.layout.pools.get(pool) ?? [])].flatMap((name) => this.byName.get(name) ?? []);
+      known = { nodes: members.filter((node) => node.rank >= 0) };
+      this.pools.set(pool, known);
     }
-    this.rankNodes();
-    this.neighbours.recount();
+    return known;
   }
 
   /** A node's worth is its part of each resource, added up: one with scarce GPUs is filled last. */
-  private rankNodes(): void {
+  private rankNodes(open: readonly Node[]): void {
     const worthOf = (node: Node): number =>
       node.capacity.reduce((sum, amount, resource) => sum + (this.partOfTotal({ resource, amount }) || 0), 0);
-    const ranked = this.nodes.map((node) => ({ node, worth: worthOf(node) }));
+    const ranked = open.map((node) => ({ node, worth: worthOf(node) }));
     ranked.sort((a, b) => a.worth - b.worth || (a.node.name < b.node.name ? -1 : 1));
+    for (const node of this.nodes) node.rank = -1;
     this.nodes = ranked.map(({ node }) => node);
     this.nodes.forEach((node, rank) => {
       node.rank = rank;

@@ -1,105 +1,221 @@
-import { amountOf } from "../resources/amounts.js";
+/** The one search. It answers every "does it fit?": now, on empty nodes, after evictions, and at a later time. */
+
+import { hasRoomFor, isGreedyExact, mightFit, subgroupsMightFit } from "./bounds.js";
+import { Budget } from "./budget.js";
 import type { Cluster } from "./cluster.js";
-import { domainOf } from "./neighbours.js";
-import type { Node, Occupant } from "./node.js";
-import type { GangShape, TaskGroup, TaskShape } from "./shapes.js";
+import { type Area, areasByAffinity, areasWithin } from "./domains.js";
+import type { Node, Seat } from "./node.js";
+import { bestSeat, packingOf, wishesOf } from "./ranking.js";
+import type { View } from "./restriction.js";
+import type { Batch, Placeable } from "./shapes.js";
+import { formTeams, ordersOf, type Team } from "./teams.js";
+import { Usher } from "./usher.js";
 
-/** Narrows the nodes that a task may take, beyond their having room. */
-export type NodeFilter = (node: Node, shape: TaskShape) => boolean;
+/** `room`: the amounts are not there. `arrangement`: they are, but no way to use them. `budget`: it gave up. */
+export type Miss = "room" | "arrangement" | "budget";
 
-export interface Gang {
-  readonly tasks: readonly Occupant[];
-  readonly shape: GangShape;
+/** A seat for each task, in order. It leaves the cluster as it was. */
+export function findSeats(cluster: Cluster, gang: Batch, view: View, given?: Budget): Seat[] | Miss {
+  if (!hasRoomFor(cluster, gang.shape)) return "room";
+  const budget = given ?? new Budget();
+  const usher = new Usher(cluster, view, budget, gang.tasks);
+  const dominant = cluster.dominantOf(gang.shape)?.resource ?? 0;
+  const [only] = gang.tasks;
+  let seats: Seat[] | undefined;
+  if (only && gang.tasks.length === 1 && !gang.tethers) {
+    const nodes = cluster.candidatesFor(only.shape);
+    const merits = nodes.length > 1 ? [...wishesOf(cluster, only), ...packingOf(cluster, dominant)] : [];
+    const seat = bestSeat(usher, only, nodes, merits, dominant);
+    seats = seat && [seat];
+  } else {
+    seats = cluster.transaction.trial(() => new Search(usher, gang, dominant).run());
+  }
+  return seats ?? (budget.isSpent ? "budget" : "arrangement");
 }
 
-/** Whether amounts alone let the gang in. If they do, only neighbour rules or mixed tasks can keep it out. */
-export function hasRoomFor(cluster: Cluster, gang: GangShape): boolean {
-  for (const group of gang.groups) {
-    if (!hasRoomForGroup(cluster, group)) return false;
+/** Whether the gang may take just these seats. */
+export function seatsHold(cluster: Cluster, gang: Batch, seats: readonly Seat[], view: View): boolean {
+  const usher = new Usher(cluster, view, new Budget(), gang.tasks);
+  let unseated = gang.tasks.map((task, index) => ({ task, seat: seats[index] as Seat }));
+  const trySeating = ({ task, seat }: { task: Placeable; seat: Seat }): boolean => {
+    if (!usher.allows(seat, task)) return false;
+    usher.seat(task, seat);
+    return true;
+  };
+  return cluster.transaction.trial(() => {
+    // A task that needs company may have to wait for others of the gang.
+    for (let before = Infinity; unseated.length > 0 && unseated.length < before; ) {
+      before = unseated.length;
+      unseated = unseated.filter((entry) => !trySeating(entry));
+    }
+    return unseated.length === 0;
+  });
+}
+
+/** One decision of the search. It yields each time that it has made a choice, and takes that back when resumed. */
+type Step = () => Iterator<void>;
+
+/** Seats a gang task by task, and goes back on its choices while the budget lasts. */
+class Search {
+  private readonly teams: readonly Team[];
+  private readonly seats = new Map<Placeable, Seat>();
+  private readonly areas = new Map<Team, Area>();
+  private readonly seated = new Map<Team, number>();
+  /** Nodes on which one of a team's tasks has led nowhere, so that its teammates need not try them. */
+  private readonly deadEnds = new Map<Team, Set<Node>>();
+  private readonly backtracks: boolean;
+  private hasBacktracked = false;
+
+  constructor(
+    private readonly usher: Usher,
+    private readonly gang: Batch,
+    private readonly dominant: number,
+  ) {
+    this.teams = formTeams(usher, gang);
+    this.backtracks = this.teams.length > 1 || this.teams.some((team) => !isGreedyExact(usher, team));
+  }
+
+  run(): Seat[] | undefined {
+    for (const area of this.gangAreas()) {
+      for (const order of ordersOf(this.usher, this.teams)) {
+        for (const team of this.teams) this.areas.set(team, area);
+        this.hasBacktracked = false;
+        if (takeSteps(this.stepsFor(order)))
+          return this.gang.tasks.map((task) => this.seats.get(task) as Seat);
+      }
+    }
+    return undefined;
+  }
+
+  private *gangAreas(): Generator<Area> {
+    const { usher, dominant } = this;
+    const { tethers } = this.gang;
+    const roomy = new Map<Placeable["shape"], readonly Node[]>();
+    for (const { shape } of this.teams.map((team) => team.first)) {
+      if (roomy.has(shape)) continue;
+      roomy.set(
+        shape,
+        usher.cluster.candidatesFor(shape).filter((node) => node.hasRoom(shape.needs)),
+      );
+    }
+    const scope = new Map(this.teams.map((team) => [team, roomy.get(team.first.shape) ?? []]));
+    if (!mightFit(usher, scope, (team) => team.tasks.length)) return;
+    for (const outer of tethers?.job ? areasWithin(usher, scope, tethers.job, dominant) : [{ scope }]) {
+      for (const area of areasByAffinity(usher, outer, dominant)) {
+        if (!tethers || subgroupsMightFit(usher, area.scope, tethers)) yield area;
+      }
+    }
+  }
+
+  private stepsFor(order: readonly Team[]): Step[] {
+    const tethered = new Set<string | undefined>([undefined]);
+    return order.flatMap((team) => {
+      const steps: Step[] = team.tasks.map((task) => () => this.chooseSeat(team, task));
+      if (tethered.has(team.subgroup)) return steps;
+      tethered.add(team.subgroup);
+      return [() => this.chooseDomain(team), ...steps];
+    });
+  }
+
+  private *chooseDomain(leader: Team): Generator<void> {
+    const outer = this.areas.get(leader) as Area;
+    const teams = this.teams.filter((team) => team.subgroup === leader.subgroup);
+    const scope = new Map(teams.map((team) => [team, outer.scope.get(team) ?? []]));
+    const tether = this.gang.tethers?.bySubgroup.get(leader.subgroup ?? "");
+    for (const area of tether ? areasWithin(this.usher, scope, tether, this.dominant) : []) {
+      for (const team of teams) this.areas.set(team, area);
+      yield;
+      if (!this.usher.budget.spend(this.nodesOf(leader).length)) break;
+    }
+    for (const team of teams) this.areas.set(team, outer);
+  }
+
+  private *chooseSeat(team: Team, task: Placeable): Generator<void> {
+    const { usher, dominant } = this;
+    const { cluster } = usher;
+    const nodes = this.nodesOf(team);
+    const { closeness } = this.areas.get(team) as Area;
+    // Under a spread rule the order of the tasks matters, so one task's dead end is not another's.
+    const deadEnds = (!task.spec.spread && this.deadEnds.get(team)) || new Set<Node>();
+    this.deadEnds.set(team, deadEnds);
+    const found: Node[] = [];
+    for (;;) {
+      const merits = [
+        ...wishesOf(cluster, task),
+        ...(closeness ? [closeness] : packingOf(cluster, dominant)),
+      ];
+      const best = bestSeat(usher, task, nodes, merits, dominant, deadEnds.size > 0 ? deadEnds : undefined);
+      if (!best) break;
+      yield* this.trySeat(team, task, best);
+      if (!this.backtracks || !usher.budget.spend(nodes.length)) break;
+      this.hasBacktracked = true;
+      let isBest = true;
+      for (const seat of usher.seatsOn(best.node, task)) {
+        if (!isBest && usher.budget.spend(1)) yield* this.trySeat(team, task, seat);
+        isBest = false;
+      }
+      for (const node of this.twinsOf(best.node, nodes)) {
+        if (!deadEnds.has(node)) found.push(node);
+        deadEnds.add(node);
+      }
+    }
+    for (const node of found) deadEnds.delete(node);
+  }
+
+  private *trySeat(team: Team, task: Placeable, seat: Seat): Generator<void> {
+    const { transaction } = this.usher.cluster;
+    const checkpoint = transaction.checkpoint();
+    const seated = this.seated.get(team) ?? 0;
+    this.usher.seat(task, seat);
+    this.seats.set(task, seat);
+    this.seated.set(team, seated + 1);
+    if (!this.hasBacktracked || this.restMightFit()) yield;
+    this.seated.set(team, seated);
+    transaction.rollback(checkpoint);
+  }
+
+  private restMightFit(): boolean {
+    const scope = new Map(
+      this.teams.map((team) => {
+        const deadEnds = team.first.spec.spread ? undefined : this.deadEnds.get(team);
+        const nodes = this.nodesOf(team);
+        return [team, deadEnds?.size ? nodes.filter((node) => !deadEnds.has(node)) : nodes];
+      }),
+    );
+    const looks = [...scope.values()].reduce((sum, { length }) => sum + length, 0);
+    const left = (team: Team): number => team.tasks.length - (this.seated.get(team) ?? 0);
+    return this.usher.budget.spend(looks) && mightFit(this.usher, scope, left);
+  }
+
+  /** The node, and those that nothing in this search can tell from it. */
+  private twinsOf(node: Node, nodes: readonly Node[]): readonly Node[] {
+    const { usher, teams } = this;
+    const isChoosy = ({ first, subgroup }: Team): boolean =>
+      subgroup !== undefined || first.spec.claims !== undefined || usher.checksFor(first).length > 0;
+    if (usher.rations.length > 0 || teams.some(isChoosy)) return [node];
+    const portraitOf = (other: Node): string => {
+      const withheld = usher.withheldOn(other);
+      const room = this.gang.shape.total.map(({ resource }) => other.freeBeside(resource, withheld));
+      const devices = other.inService.map((_, device) => other.roomOn(device, withheld)).sort();
+      const users = teams.map(({ first }) => usher.cluster.mayUse(other, first.shape));
+      return `${room} ${other.deviceResource} ${devices} ${users} ${usher.isClosed(other)}`;
+    };
+    const portrait = portraitOf(node);
+    return nodes.filter((other) => portraitOf(other) === portrait);
+  }
+
+  private nodesOf(team: Team): readonly Node[] {
+    return this.areas.get(team)?.scope.get(team) ?? [];
+  }
+}
+
+/** Depth first, without recursion: a gang may have thousands of tasks. */
+function takeSteps(steps: readonly Step[]): boolean {
+  const open: Iterator<void>[] = [];
+  for (let step = steps[0]; step; step = steps[open.length]) {
+    open.push(step());
+    while (open.at(-1)?.next().done) open.pop();
+    if (open.length === 0) return false;
   }
   return true;
-}
-
-/** A node for each task, in order, or nothing if they don't all fit. It leaves the cluster as it was. */
-export function findPlacement(cluster: Cluster, gang: Gang, filter?: NodeFilter): Node[] | undefined {
-  if (!hasRoomFor(cluster, gang.shape)) return undefined;
-  const dominant = cluster.describe(gang.shape).dominant?.resource ?? 0;
-  const [first] = gang.tasks;
-  if (first && gang.tasks.length === 1) {
-    const node = fullestNode(cluster, first, dominant, filter);
-    return node && [node];
-  }
-
-  // Where the first task lands settles the zone of a gang that keeps together, so each zone gets a try.
-  const together = first?.spec.rules?.find((rule) => rule.kind === "near");
-  const triedDomains = new Set<string | undefined>();
-  const allowed: NodeFilter | undefined = together
-    ? (node, shape) => !triedDomains.has(domainOf(node, together)) && (filter?.(node, shape) ?? true)
-    : filter;
-  for (;;) {
-    const nodes = placeInTurn(cluster, gang.tasks, (task) => fullestNode(cluster, task, dominant, allowed));
-    if (nodes.length === gang.tasks.length) return nodes;
-    if (!together || !nodes[0]) return undefined;
-    triedDomains.add(domainOf(nodes[0], together));
-  }
-}
-
-/** The named nodes, one for each task in order, if the gang fits on just those. */
-export function checkPlacement(cluster: Cluster, gang: Gang, names: readonly string[]): Node[] | undefined {
-  const nodes = placeInTurn(cluster, gang.tasks, (task, index) => {
-    const node = cluster.nodesWithRoom(task.shape).find(({ name }) => name === names[index]);
-    return node && !cluster.neighbours.checkFor(task)?.(node) ? node : undefined;
-  });
-  return nodes.length === gang.tasks.length ? nodes : undefined;
-}
-
-/** Packing keeps whole machines free for gangs. Fullness is measured in the job's dominant resource. */
-export function fullestNode(
-  cluster: Cluster,
-  task: Occupant,
-  dominant: number,
-  filter?: NodeFilter,
-): Node | undefined {
-  const brokenRule = cluster.neighbours.checkFor(task);
-  let best: Node | undefined;
-  let bestFullness = -1;
-  for (const node of cluster.nodesWithRoom(task.shape)) {
-    const fullness = amountOf(node.used, dominant) / amountOf(node.capacity, dominant) || 0;
-    if (best && (fullness < bestFullness || (fullness === bestFullness && node.rank > best.rank))) continue;
-    if (filter?.(node, task.shape) === false || brokenRule?.(node)) continue;
-    best = node;
-    bestFullness = fullness;
-  }
-  return best;
-}
-
-/** The nodes of as many tasks as fit, each seeing those before it. */
-export function placeInTurn<T extends Occupant>(
-  cluster: Cluster,
-  tasks: readonly T[],
-  choose: (task: T, index: number) => Node | undefined,
-): Node[] {
-  const placed: [Occupant, Node][] = [];
-  for (const task of tasks) {
-    const node = choose(task, placed.length);
-    if (!node) break;
-    cluster.occupy(task, node);
-    placed.push([task, node]);
-  }
-  for (const [task, node] of placed) {
-    cluster.vacate(task, node);
-    task.devices = undefined;
-  }
-  return placed.map(([, node]) => node);
-}
-
-function hasRoomForGroup(cluster: Cluster, { shape, count }: TaskGroup): boolean {
-  const nodes = cluster.nodesWithRoom(shape);
-  if (nodes.length >= count) return true;
-  let slots = 0;
-  for (const node of nodes) {
-    slots += Math.min(...shape.needs.map((need) => node.slots(need)));
-    if (slots >= count) return true;
-  }
-  return false;
 }

@@ -1,7 +1,8 @@
 import type { Resources, TaskSpec } from "../model.js";
 import { addNeeds, type Need, type ResourceTable, toNeeds, type Vector } from "../resources/amounts.js";
 import { MEMORY } from "../units.js";
-import type { Node } from "./node.js";
+import type { Node, Occupant } from "./node.js";
+import type { Tethers } from "./topology.js";
 
 /** What tasks have in common when they fit on the same nodes. It remembers the last search for room. */
 export class TaskShape {
@@ -15,6 +16,18 @@ export class TaskShape {
     readonly needs: readonly Need[],
     readonly pool: string | undefined,
   ) {}
+}
+
+/** A task that the search can place. */
+export interface Placeable extends Occupant {
+  readonly shape: TaskShape;
+}
+
+/** Tasks that start together or not at all. */
+export interface Batch {
+  readonly tasks: readonly Placeable[];
+  readonly shape: GangShape;
+  readonly tethers: Tethers | undefined;
 }
 
 export interface TaskGroup {
@@ -32,10 +45,9 @@ export class GangShape {
   readonly family: string;
   readonly size: number;
 
-  /** Facts that hold until the nodes change, which `Cluster.describe` works out. */
-  describedAt = -1;
-  fitsEmptyNodes = false;
+  /** The need that is the largest part of the cluster, as of the nodes' version `describedAt`. */
   dominant: Need | undefined = undefined;
+  describedAt = -1;
 
   constructor(
     readonly groups: readonly TaskGroup[],

@@ -12,58 +12,38 @@ export interface Shortage {
   readonly scattered: boolean;
 }
 
-/** What the gang lacks now, its dominant resource first. Empty if amounts are not what keeps it out. */
+/** What the gang lacks at present, its dominant resource first. Empty if amounts are not what keeps it out. */
 export function findShortages(cluster: Cluster, gang: GangShape): Shortage[] {
-  const found = shortagesOf(cluster, gang, NOW);
+  const found = separateShortages(cluster, gang, usableNodes);
   return found.length > 0 ? found : jointShortages(cluster, gang);
 }
 
-/** What the gang would lack even with nothing running. */
-export function findShortagesWhenEmpty(cluster: Cluster, gang: GangShape): Shortage[] {
-  return shortagesOf(cluster, gang, WHEN_EMPTY);
+/** The same for an empty cluster, where a node that is too small still shows by how much. */
+export function findShortagesWhenEmpty(empty: Cluster, gang: GangShape): Shortage[] {
+  return separateShortages(empty, gang, (cluster, { shape }) => cluster.nodesIn(shape.pool));
 }
 
-interface Measure {
-  room(node: Node, resource: number): number;
-  slots(node: Node, need: Need): number;
-}
-
-const NOW: Measure = {
-  room: (node, resource) => Math.max(0, node.free(resource)),
-  slots: (node, need) => node.slots(need),
-};
-
-const WHEN_EMPTY: Measure = {
-  room: (node, resource) => amountOf(node.capacity, resource),
-  slots: (node, need) => node.slotsWhenEmpty(need),
-};
-
-function shortagesOf(cluster: Cluster, gang: GangShape, measure: Measure): Shortage[] {
-  const shortages: Shortage[] = [];
-  for (const group of gang.groups) {
-    const nodes = measure === NOW ? usableNodes(cluster, group) : cluster.nodesFor(group.shape);
-    for (const need of group.shape.needs) {
-      const shortage = shortageOf(need, group.count, nodes, measure);
-      if (shortage) shortages.push(shortage);
-    }
-  }
+function separateShortages(
+  cluster: Cluster,
+  gang: GangShape,
+  nodesOf: (cluster: Cluster, group: TaskGroup) => readonly Node[],
+): Shortage[] {
+  const shortages = gang.groups.flatMap((group) => {
+    const nodes = nodesOf(cluster, group);
+    return group.shape.needs.flatMap((need) => shortageOf(need, group.count, nodes) ?? []);
+  });
   const part = ({ resource, needed }: Shortage): number => cluster.partOfTotal({ resource, amount: needed });
   return shortages.sort((a, b) => part(b) - part(a) || 0);
 }
 
-function shortageOf(
-  need: Need,
-  count: number,
-  nodes: readonly Node[],
-  measure: Measure,
-): Shortage | undefined {
+function shortageOf(need: Need, count: number, nodes: readonly Node[]): Shortage | undefined {
   let slots = 0;
   let sum = 0;
   let most = 0;
   for (const node of nodes) {
-    slots += measure.slots(node, need);
+    slots += node.slotsFor(need, node.transit);
     if (slots >= count) return undefined;
-    const room = measure.room(node, need.resource);
+    const room = node.freeBeside(need.resource, node.transit);
     sum += room;
     most = Math.max(most, room);
   }
@@ -80,25 +60,29 @@ function jointShortages(cluster: Cluster, gang: GangShape): Shortage[] {
   for (const group of gang.groups) {
     const { shape, count } = group;
     const nodes = usableNodes(cluster, group);
-    const slotsOn = (node: Node, measure: Measure): number =>
-      Math.min(...shape.needs.map((need) => measure.slots(node, need)));
-    const slots = nodes.reduce((sum, node) => sum + slotsOn(node, NOW), 0);
+    const slots = nodes.reduce((sum, node) => sum + node.slots(shape.needs, node.transit), 0);
     if (slots >= count) continue;
+    const slotsWhenEmpty = ({ capacity }: Node): number =>
+      Math.min(
+        count,
+        ...shape.needs.map(({ resource, amount }) => Math.floor(amountOf(capacity, resource) / amount)),
+      );
     for (const need of shape.needs) {
-      if (!nodes.some((node) => node.slots(need) < Math.min(count, slotsOn(node, WHEN_EMPTY)))) continue;
+      if (!nodes.some((node) => node.slotsFor(need, node.transit) < slotsWhenEmpty(node))) continue;
       const others = shape.needs.filter((other) => other !== need);
-      const otherwiseFit = nodes.filter((node) => node.hasRoom(others));
-      const available = shortageOf(need, count, otherwiseFit, NOW)?.available ?? slots * need.amount;
+      const otherwiseFit = nodes.filter((node) => node.hasRoom(others, node.transit));
+      const available = shortageOf(need, count, otherwiseFit)?.available ?? slots * need.amount;
       shortages.push({ resource: need.resource, needed: need.amount * count, available, scattered: true });
     }
   }
   if (shortages.length > 0) return shortages;
-  return gang.total
-    .map(({ resource, amount }) => ({ resource, needed: amount, available: cluster.free(resource) }))
-    .filter(({ needed, available }) => needed > available)
-    .map((shortage) => ({ ...shortage, scattered: false }));
+  const nodes = [...new Set(gang.groups.flatMap((group) => usableNodes(cluster, group)))];
+  return gang.total.flatMap(({ resource, amount: needed }) => {
+    const available = nodes.reduce((sum, node) => sum + node.freeBeside(resource, node.transit), 0);
+    return needed > available ? { resource, needed, available, scattered: false } : [];
+  });
 }
 
 function usableNodes(cluster: Cluster, { shape }: TaskGroup): Node[] {
-  return cluster.nodesFor(shape).filter((node) => node.isBigEnough(shape.needs));
+  return cluster.nodesIn(shape.pool).filter((node) => node.isBigEnough(shape.needs));
 }

@@ -1,100 +1,135 @@
-import type { Job } from "../jobs/job.js";
-import { WhatIf } from "../jobs/running.js";
+import type { Job, Placement, Task } from "../jobs/job.js";
+import type { Seating } from "../jobs/world.js";
 import type { Bid } from "../line/bid.js";
-import { enter, leaveLine, removeBid, withdraw } from "../line/lines.js";
-import type { Attempt, Eviction, Start } from "../model.js";
-import type { Node } from "../nodes/node.js";
-import type { Victim } from "../preemption/victims.js";
+import type { Attempt, Eviction, Start, StartedTask } from "../model.js";
+import { deviceNamesOf, type Seat } from "../nodes/node.js";
+import { PLAIN_VIEW } from "../nodes/restriction.js";
+import type { Win } from "../preemption/clearing.js";
 import type { State } from "../state.js";
-import type { Judge } from "./judge.js";
 
-/** Carries out what a pass decides, and lists it for the driver. */
+/** Carries out what a pass decides, within the transaction, and lists it for the driver. */
 export class Decisions {
   readonly starts: Start[] = [];
   readonly evictions: Eviction[] = [];
-  private readonly evictedJobs: Job[] = [];
-  /** Preemptors sit on their future nodes until the pass ends, so that nobody else takes the room. */
-  private heldRoom: WhatIf | undefined = undefined;
+  /** Starts numbered above this are this pass's own. */
+  readonly lastOldStart: number;
+  private evictedJobs: Set<Job> | undefined = undefined;
 
   constructor(
     private readonly state: State,
-    private readonly judge: Judge,
     readonly tried: Attempt[] | undefined,
-  ) {}
+  ) {
+    this.lastOldStart = state.world.running.startCount;
+  }
 
-  start(bid: Bid, nodes: readonly Node[]): void {
-    const { state } = this;
-    const { job } = bid;
-    this.noteAttempt(bid, true);
-    this.judge.noteStart(bid, nodes);
-    const tasks = bid.tasks.map((task, index) => {
-      const node = nodes[index] as Node;
-      state.running.start(task, node, state.now);
-      return { name: task.spec.name, node: node.name };
+  /** The caller sees to the job's bids. */
+  start({ gang, seats }: Seating, overtook?: readonly string[]): void {
+    const { running, transaction, now } = this.state.world;
+    const { job } = gang;
+    const { reservedAfterStart } = job;
+    this.noteAttempt(job, gang.tasks.length, true);
+    const tasks = gang.tasks.map((task, index) => {
+      const seat = seats[index] as Seat;
+      running.tryPlacing(task, running.placementOf(task, seat, "staying", now));
+      return describeSeat(task, seat);
     });
-    this.starts.push({ job: job.spec.id, tasks });
-    if (bid.isElastic) {
-      removeBid(bid);
-    } else {
-      job.reservedAfterStart = undefined;
-      leaveLine(state, job);
-      enter(state, job);
-    }
+    this.starts.push(overtook?.length ? { job: job.spec.id, tasks, overtook } : { job: job.spec.id, tasks });
+    job.reservedAfterStart = undefined;
+    transaction.record(() => {
+      this.starts.pop();
+      job.reservedAfterStart = reservedAfterStart;
+      this.state.lines.withdraw(job);
+    });
   }
 
-  evict(victims: readonly Victim[], { job: preemptor }: Bid): void {
-    for (const job of new Set(victims.map((victim) => victim.job))) {
-      const own = victims.filter((victim) => victim.job === job);
-      const tasks = own.flatMap((victim) => victim.tasks);
-      for (const task of tasks) this.state.running.setEvicted(task, true);
-      this.noteEvicted(job);
-      const wholeJob = own.some((victim) => victim.isGang);
-      const { recentEvictions } = this.state;
-      if (wholeJob) recentEvictions.set(job.spec.id, (recentEvictions.get(job.spec.id) ?? 0) + 1);
-      this.evictions.push({
-        job: job.spec.id,
-        tasks: tasks.map((task) => task.spec.name),
-        wholeJob,
-        preemptor: preemptor.spec.id,
-        cause: job.queue === preemptor.queue ? "priority" : "reclaim",
-      });
+  /** Evicts the victims and holds their room. It gives true if the gang could start there at once. */
+  grant(win: Win): boolean {
+    const { world, heldRoom, precedence } = this.state;
+    const { gang, seats, victims } = win;
+    for (const job of new Set(victims.map(({ victim }) => victim.job))) {
+      const own = victims.filter(({ victim }) => victim.job === job);
+      const tasks = own.flatMap((taken) => taken.tasks);
+      precedence.note(gang.job, job);
+      for (const held of new Set(tasks.flatMap((task) => heldRoom.of(task) ?? []))) heldRoom.release(held);
+      const running = tasks.filter((task) => task.isStaying);
+      if (running.length > 0)
+        this.evict(
+          job,
+          running,
+          own.some(({ victim }) => victim.unit === "job"),
+          gang.job,
+        );
     }
+    const canStart =
+      victims.every(({ victim }) => !this.hasEvicted(victim.job)) && world.holds(win, "now", PLAIN_VIEW);
+    if (canStart) this.start(win);
+    else heldRoom.hold({ gang, seats });
+    return canStart;
   }
 
-  noteEvicted(job: Job): void {
-    this.evictedJobs.push(job);
+  /** Whether the win takes room from a start of this pass. */
+  undoesStart({ victims }: Win): boolean {
+    const isNew = ({ placement, isHeld }: Task): boolean =>
+      !isHeld && (placement?.startNumber ?? 0) > this.lastOldStart;
+    return victims.some(({ tasks }) => tasks.some(isNew));
   }
 
   hasEvicted(job: Job): boolean {
-    return this.evictedJobs.length > 0 && this.evictedJobs.includes(job);
+    return this.evictedJobs?.has(job) ?? false;
   }
 
-  /** Seats the bid where it will fit once the tasks that are leaving have left: on the named nodes, or anywhere. */
-  holdRoom(bid: Bid, names?: readonly string[]): boolean {
-    const { running, preemptors } = this.state;
-    const trial = WhatIf.afterDepartures(running);
-    const nodes = names ? this.state.fitOn(bid, names) : this.state.fit(bid);
-    trial.undo();
-    if (!nodes) return false;
-
-    this.judge.noteStart(bid, nodes);
-    // Seated in that future too, so that it is given the devices that will be free then.
-    const future = WhatIf.afterDepartures(running);
-    this.heldRoom ??= new WhatIf(running);
-    this.heldRoom.place(bid.tasks, nodes);
-    future.undo();
-    const won = nodes.map((node) => node.name);
-    preemptors.set(bid.job, won);
-    return true;
+  noteAttempt({ spec, queue }: Job, taskCount: number, started: boolean): void {
+    const { tried, state } = this;
+    if (!tried) return;
+    tried.push({
+      job: spec.id,
+      queue: queue.name,
+      strategy: state.lines.of(queue).policy.name,
+      taskCount,
+      started,
+    });
+    state.world.transaction.record(() => tried.pop());
   }
 
-  noteAttempt({ job, tasks }: Bid, started: boolean): void {
-    const strategy = job.queue.line.policy.name;
-    this.tried?.push({ job: job.spec.id, queue: job.queue.name, strategy, taskCount: tasks.length, started });
+  noteFailure(bid: Bid): void {
+    this.noteAttempt(bid.job, bid.tasks.length, false);
   }
 
-  finish(): void {
-    this.heldRoom?.undo();
-    for (const job of this.evictedJobs) withdraw(this.state, job);
+  commit(): void {
+    this.state.world.transaction.commit();
+    for (const job of this.evictedJobs ?? []) this.state.lines.withdraw(job);
   }
+
+  private evict(job: Job, tasks: readonly Task[], wholeJob: boolean, preemptor: Job): void {
+    const { running, transaction } = this.state.world;
+    const inOrder = new Set(tasks);
+    for (const task of tasks) {
+      running.tryPlacing(task, { ...(task.placement as Placement), presence: "leaving", evicted: true });
+    }
+    this.evictions.push({
+      job: job.spec.id,
+      tasks: job.tasks.filter((task) => inOrder.has(task)).map(({ spec }) => spec.name),
+      wholeJob,
+      preemptor: preemptor.spec.id,
+      cause: job.queue === preemptor.queue ? "priority" : "reclaim",
+    });
+    this.evictedJobs ??= new Set();
+    const wasListed = this.evictedJobs.has(job);
+    this.evictedJobs.add(job);
+    transaction.record(() => {
+      this.evictions.pop();
+      if (!wasListed) this.evictedJobs?.delete(job);
+    });
+  }
+}
+
+function describeSeat({ spec: { name } }: Task, seat: Seat): StartedTask {
+  const { node, devices, allocations } = seat;
+  if (!devices && !allocations) return { name, node: node.name };
+  return {
+    name,
+    node: node.name,
+    ...(devices && { devices: deviceNamesOf(seat) }),
+    ...(allocations && { allocations }),
+  };
 }

@@ -1,13 +1,18 @@
+/** Which queue goes next. */
+
 import TinyQueue from "tinyqueue";
 import { type Bid, compareSubmission } from "../line/bid.js";
+import { useForWeight } from "../queues/fair-share.js";
 import type { Queue } from "../queues/queue.js";
-import { isEntitled, shareOf } from "../queues/shares.js";
+import { isEntitledByName, judgedNeeds, shareOf } from "../queues/shares.js";
 import type { State } from "../state.js";
+import { isEntitledTo } from "./entitlement.js";
 import type { Walk } from "./walk.js";
 
 /** A branch of the tree that has a job to try, and how it ranks among its siblings. */
 class Branch {
-  readonly children = new TinyQueue<Branch>([], compareBranches);
+  /** Absent in a leaf. */
+  children: TinyQueue<Branch> | undefined = undefined;
   /** The leaf whose job comes next in this branch. */
   walk: Walk | undefined = undefined;
   next: Bid | undefined = undefined;
@@ -15,24 +20,31 @@ class Branch {
   /** Its next job is the overdue one itself, and not one ahead of it in line. */
   isOverdueNext = false;
   entitled = false;
+  /** Its share or, where the parent shares by past use, its use for its weight. */
   share = 0;
 
   constructor(readonly queue: Queue) {}
 }
 
 /**
- * Best first. A job that is entitled and has failed for `reserve-after` goes before all else. Without that,
- * queues that rank higher could take the room that comes free before its claim or reservation is made.
+ * Best first. A job that is entitled and overdue goes before all else. Without that, queues that rank higher
+ * could take the room that comes free before its claim or reservation is made.
  */
 function compareBranches(a: Branch, b: Branch): number {
-  if (a.isOverdueNext !== b.isOverdueNext) return a.isOverdueNext ? -1 : 1;
-  if (a.overdueSince !== b.overdueSince) return a.overdueSince < b.overdueSince ? -1 : 1;
+  const isOutrankedByUse =
+    a.queue.parent?.sharesByUse && a.queue.priority === b.queue.priority && !(a.entitled && b.entitled);
   return (
-    (b.queue.spec.priority ?? 0) - (a.queue.spec.priority ?? 0) ||
+    (isOutrankedByUse ? 0 : compareOverdue(a, b)) ||
+    b.queue.priority - a.queue.priority ||
     Number(b.entitled) - Number(a.entitled) ||
     compareShares(a.share, b.share) ||
     (a.next && b.next ? compareSubmission(a.next, b.next) : 0)
   );
+}
+
+function compareOverdue(a: Branch, b: Branch): number {
+  if (a.isOverdueNext !== b.isOverdueNext) return a.isOverdueNext ? -1 : 1;
+  return Number(a.overdueSince > b.overdueSince) - Number(a.overdueSince < b.overdueSince);
 }
 
 /** Shares that differ only by rounding are equal. */
@@ -48,13 +60,14 @@ export function takeTurns(
 ): void {
   const [only] = walks;
   if (only && walks.length === 1) {
-    for (let bid = only.queue.line.next; bid; bid = only.queue.line.next) takeTurn(only, bid);
+    for (let bid = only.cursor?.next; bid; bid = only.cursor?.next) takeTurn(only, bid);
     return;
   }
 
-  const root = grow(state, state.tree.root, new Map(walks.map((walk) => [walk.queue, walk])));
+  const root = grow(state, state.world.tree.root, new Map(walks.map((walk) => [walk.line.queue, walk])));
   while (root.walk && root.next) {
-    takeTurn(root.walk, root.next);
+    // A turn in another queue may have taken this bid out of line.
+    if (root.next.inLine) takeTurn(root.walk, root.next);
     rerank(state, root);
   }
 }
@@ -62,10 +75,10 @@ export function takeTurns(
 function grow(state: State, queue: Queue, walks: ReadonlyMap<Queue, Walk>): Branch {
   const branch = new Branch(queue);
   branch.walk = walks.get(queue);
-  for (const child of queue.children) {
-    if (child.children.length === 0 && !walks.has(child)) continue;
-    const grown = grow(state, child, walks);
-    if (grown.next) branch.children.push(grown);
+  if (queue.children.length > 0) {
+    const busy = queue.children.filter((child) => child.children.length > 0 || walks.has(child));
+    const grown = busy.map((child) => grow(state, child, walks)).filter(({ next }) => next);
+    branch.children = new TinyQueue(grown, compareBranches);
   }
   rank(state, branch);
   return branch;
@@ -73,38 +86,46 @@ function grow(state: State, queue: Queue, walks: ReadonlyMap<Queue, Walk>): Bran
 
 /** A turn changes only the path from the root to the queue that took it. */
 function rerank(state: State, branch: Branch): void {
-  const best = branch.children.pop();
+  const best = branch.children?.pop();
   if (best) {
     rerank(state, best);
-    if (best.next) branch.children.push(best);
+    if (best.next) branch.children?.push(best);
   }
   rank(state, branch);
 }
 
 function rank(state: State, branch: Branch): void {
-  const { queue } = branch;
-  if (queue.children.length > 0) {
-    const best = branch.children.peek();
+  const { world } = state;
+  const { queue, children } = branch;
+  if (children) {
+    const best = children.peek();
     branch.walk = best?.walk;
     branch.next = best?.next;
     branch.overdueSince = best?.overdueSince ?? Infinity;
     branch.isOverdueNext = best?.isOverdueNext ?? false;
   } else {
-    branch.next = branch.walk && queue.line.next;
-    branch.overdueSince = branch.next ? overdueSince(state, queue, branch.next) : Infinity;
-    branch.isOverdueNext = branch.overdueSince < Infinity && branch.next?.job === queue.claimant;
+    branch.next = branch.walk?.cursor?.next;
+    branch.overdueSince =
+      branch.walk && branch.next ? overdueSince(state, branch.walk, branch.next) : Infinity;
+    branch.isOverdueNext = branch.overdueSince < Infinity && branch.next?.job === branch.walk?.line.claimant;
   }
   const { walk, next } = branch;
   if (!walk || !next || !queue.parent) return;
-  const { dominant } = state.cluster.describe(next.shape);
-  branch.entitled = !dominant || isEntitled(queue, dominant, walk.mayOvershoot(next));
-  branch.share = shareOf(queue);
+  const mayOvershoot = walk.mayOvershoot(next);
+  if (queue.parent.sharesByUse) {
+    branch.entitled = judgedNeeds(queue, next.charge).some((need) =>
+      isEntitledByName(queue, need, mayOvershoot),
+    );
+    branch.share = useForWeight(world.tree.pastUse, queue, world.now);
+  } else {
+    branch.entitled = isEntitledTo(world, queue, next, mayOvershoot);
+    branch.share = shareOf(queue);
+  }
 }
 
 /** The queue goes first until its walk has reached the overdue job. */
-function overdueSince(state: State, queue: Queue, next: Bid): number {
-  const bid = queue.claimant?.gangBid;
-  const failedAt = queue.claimant?.failedAt;
-  if (!bid || failedAt === undefined || failedAt + state.reserveAfter(queue) > state.now) return Infinity;
-  return queue.line.compare(next, bid) <= 0 ? failedAt : Infinity;
+function overdueSince({ lines }: State, walk: Walk, next: Bid): number {
+  const { claimant } = walk.line;
+  const bid = claimant && walk.isOverdue(claimant) ? lines.gangBidOf(claimant) : undefined;
+  return bid && walk.line.compare(next, bid) <= 0 ? (claimant?.failedAt ?? Infinity) : Infinity;
 }

@@ -1,35 +1,52 @@
 import type { Job } from "../jobs/job.js";
 import type { Bid } from "../line/bid.js";
-import type { Queue } from "../queues/queue.js";
+import type { Cursor } from "../line/cursor.js";
+import type { Line } from "../line/line.js";
+import type { Reach } from "../line/tactics.js";
 import type { Reservation } from "./reservation.js";
+import type { Want } from "./want.js";
 
-const NOBODY: readonly Bid[] = [];
+const NONE: readonly never[] = [];
 
-/** What has happened in one queue during a pass. */
+/** What has happened in one line during a pass. */
 export class Walk {
+  /** Absent for a line that the pass did not walk. */
+  cursor: Cursor | undefined = undefined;
   /** The jobs that failed and hold the line. There are several only where they hold up their rivals alone. */
-  holders = NOBODY;
+  holders: readonly Want[] = NONE;
+  /** The first one that binds every queue, and the reach of all that were made here. */
   reservation: Reservation | undefined = undefined;
-  youngReservation: Reservation | undefined = undefined;
+  reaches: readonly Reach[] = NONE;
   claimant: Job | undefined = undefined;
+  readonly reserveAfter: number;
 
   constructor(
-    readonly queue: Queue,
+    readonly line: Line,
     private readonly now: number,
-  ) {}
+  ) {
+    this.reserveAfter = line.reserveAfter;
+  }
+
+  overdueAt({ failedAt }: Job): number {
+    return (failedAt ?? Infinity) + this.reserveAfter;
+  }
+
+  /** It has failed for `reserve-after`. That does not wear off when `reserve-after` grows. */
+  isOverdue(job: Job): boolean {
+    job.overdue ||= this.overdueAt(job) <= this.now;
+    return job.overdue;
+  }
 
   wouldHoldLine(bid: Bid): boolean {
     return bid.holdsUntil > this.now;
   }
 
-  wouldReserve(bid: Bid): boolean {
-    const { line } = this.queue;
-    if (!line.policy.strategy.reserves || bid.isElastic || bid.obstacle) return false;
-    return (this.reservation?.bid ?? bid) === bid && !line.isYoung(bid);
+  reachOf(bid: Bid): Reach | undefined {
+    return bid.isElastic || bid.obstacle ? undefined : this.line.tactics.reachOf(bid, this.reaches);
   }
 
   /** Whether it is entitled as long as its queue is below its deserved amount, whatever it asks for. */
   mayOvershoot(bid: Bid): boolean {
-    return this.wouldHoldLine(bid) || this.wouldReserve(bid);
+    return this.wouldHoldLine(bid) || this.reservation?.bid === bid || this.reachOf(bid) === "all";
   }
 }

@@ -1,129 +1,86 @@
-/** Who may be evicted for whom. */
+/** What is evicted as one, and in which order. */
 
-import type { Job, Task } from "../jobs/job.js";
-import type { Bid } from "../line/bid.js";
-import type { Queue } from "../queues/queue.js";
-import { borrowedOf, isEntitled } from "../queues/shares.js";
-import { guaranteed } from "../queues/tree.js";
-import { amountOf, type Need } from "../resources/amounts.js";
-import type { State } from "../state.js";
+import type { Job, Placement, Task } from "../jobs/job.js";
+import { isSoundWith } from "../jobs/muster.js";
+import type { HeldRoom } from "./held-room.js";
 
-/** What is evicted as one: an elastic task, or a whole gang, which takes its elastic tasks with it. */
+/** What evicting it costs: nothing if it has yet to run, then some of a job, then a whole job. */
+const TOLLS = { none: 0, elastic: 1, whole: 2 } as const;
+
+/** One way to get a task off its seat. */
 export interface Victim {
+  readonly task: Task;
   readonly job: Job;
-  readonly tasks: readonly Task[];
-  readonly isGang: boolean;
-  readonly extras: readonly Victim[];
+  /** What goes with the task. */
+  readonly unit: "held room" | "task" | "subgroup" | "job";
+  readonly toll: number;
   readonly startedAt: number;
+  readonly startNumber: number;
 }
 
-/** One eviction may rightly lead to another, as when a victim moves to a node that has lower priorities. */
-const EVICTIONS_IN_A_CIRCLE = 2;
-
-/** Priority and reclaim can chase each other round. A job that is caught in that takes nobody's room, which ends it. */
-export function isEvictedInCircles(state: State, job: Job): boolean {
-  return (state.recentEvictions.get(job.spec.id) ?? 0) >= EVICTIONS_IN_A_CIRCLE;
+/** A victim, with the tasks that it had when it was chosen. */
+export interface Taken {
+  readonly victim: Victim;
+  readonly tasks: readonly Task[];
 }
 
-/** The tasks that the bid's queue allows it to evict, those to evict first at the front. */
-export function listVictims(state: State, bid: Bid): Victim[] {
-  const { queue, spec } = bid.job;
-  const { preempts, reclaims } = queue.line.policy;
-  const jobs = preempts ? [...queue.running].filter((job) => job.spec.priority < spec.priority) : [];
-  if (reclaims && isWithinDeserved(queue, bid.shape.total)) {
-    for (const other of state.tree.queues) {
-      if (other === queue || other.running.size === 0 || !mayReclaim(bid, other, bid.shape.total)) continue;
-      for (const job of other.running) jobs.push(job);
-    }
+/** Starts numbered above `lastOldStart` are the current pass's own. */
+export function addVictimsOf(task: Task, lastOldStart: number, victims: Victim[]): void {
+  const { job } = task;
+  const { startedAt, startNumber } = task.placement as Placement;
+  const add = (unit: Victim["unit"], toll: number): void => {
+    victims.push({ task, job, unit, toll, startedAt, startNumber });
+  };
+  if (task.isHeld) {
+    add("held room", TOLLS.none);
+    return;
   }
-  return jobs
-    .filter((job) => !state.protectedUntil.has(job.spec.id))
-    .flatMap(victimsIn)
-    .sort(compareVictims);
-}
-
-/**
- * Whether another job has evicted a task that this one could have. Then what is left of that room may be held
- * for it too. Room that comes free otherwise goes to the lines, in their order.
- */
-export function couldHaveEvicted(state: State, bid: Bid): boolean {
-  const { queue, spec } = bid.job;
-  const { preempts, reclaims } = queue.line.policy;
-  return [...state.running.leaving].some(({ evicted, job }) => {
-    if (!evicted) return false;
-    if (job.queue === queue) return preempts && job.spec.priority < spec.priority;
-    return reclaims && isWithinDeserved(queue, bid.shape.total);
-  });
-}
-
-/** Whether the victim may go now. A queue stops giving once it is down to its deserved amount. */
-export function mayEvict(bid: Bid, victim: Victim): boolean {
-  const { queue } = victim.job;
-  if (queue === bid.job.queue) return true;
-  const held = (resource: number): number =>
-    victim.tasks.reduce((sum, { shape }) => sum + amountIn(shape.needs, resource), 0);
-  const wanted = bid.shape.total.filter(({ resource }) => held(resource) > 0);
-  const keepsGuarantee = ({ resource }: Need): boolean =>
-    amountOf(queue.allocated, resource) - held(resource) >= guaranteed(queue, resource);
-  return wanted.every(keepsGuarantee) && mayReclaim(bid, queue, wanted);
-}
-
-/** Without any overshoot, or two queues could take the same room from each other in turn. */
-export function isWithinDeserved(queue: Queue, needs: readonly Need[]): boolean {
-  return countedNeeds(queue, needs).every((need) => isEntitled(queue, need, false));
-}
-
-/** Below their common ancestor, the bid's branch must stay within its part and the other must be above its own. */
-function mayReclaim(bid: Bid, from: Queue, needs: readonly Need[]): boolean {
-  const { queue } = bid.job;
-  for (let level: Queue | undefined = from; level && !queue.isWithin(level); level = level.parent) {
-    const lender = level;
-    const borrows = countedNeeds(lender, needs).some(({ resource }) => borrowedOf(lender, resource) > 0);
-    if (lender.spec.reclaimable === false || !borrows) return false;
+  const isNew = startNumber > lastOldStart;
+  if (job.runningTasks > job.minTasks) {
+    add("task", isNew ? TOLLS.none : TOLLS.elastic);
+    if (task.spec.subgroup !== undefined) add("subgroup", isNew ? TOLLS.none : TOLLS.elastic);
   }
-  for (let level = queue.parent; level && !from.isWithin(level); level = level.parent) {
-    if (!isWithinDeserved(level, bid.shape.total)) return false;
-  }
-  return true;
+  const isAllNew =
+    isNew && job.tasks.every(({ placement }) => !placement || placement.startNumber > lastOldStart);
+  add("job", isAllNew ? TOLLS.none : TOLLS.whole);
 }
 
-/** A team that was given GPUs and nothing else is judged by its GPUs, and not by the CPUs that go with them. */
-function countedNeeds(queue: Queue, needs: readonly Need[]): readonly Need[] {
-  const given = needs.filter(({ resource }) => queue.givenDeserved.has(resource));
-  return given.length > 0 ? given : needs;
+/** Those that would go now. None, if they have gone already or their job cannot do without them. */
+export function tasksOf({ task, job, unit }: Victim, heldRoom: HeldRoom): readonly Task[] {
+  if (unit === "job") return job.tasks.filter((each) => each.isSeated);
+  if (unit === "held room") return task.isSeated ? (heldRoom.of(task)?.gang.tasks ?? []) : [];
+  const isMember = (each: Task): boolean => each.spec.subgroup === task.spec.subgroup;
+  const tasks = (unit === "task" ? [task] : job.tasks.filter(isMember)).filter((each) => each.isStaying);
+  return tasks.length > 0 && isSoundWith(job, tasks, -1) ? tasks : [];
 }
 
-function victimsIn(job: Job): Victim[] {
-  const { gang, elastic } = job.splitTasks();
-  const isEvictable = (task: Task): boolean => task.spec.preemptible !== false;
-  const runningGang = gang.filter((task) => task.node);
-  const runningElastic = elastic.filter((task) => task.node);
-  const extras = runningElastic
-    .filter(isEvictable)
-    .reverse()
-    .map((task) => ({ job, tasks: [task], isGang: false, extras: [], startedAt: task.startedAt }));
-  if (runningGang.length === 0 || ![...runningGang, ...runningElastic].every(isEvictable)) return extras;
-  return [...extras, { job, tasks: runningGang, isGang: true, extras, startedAt: job.startedAt }];
-}
-
-/** Elastic tasks, then gangs; the lowest priority, then the youngest. */
-function compareVictims(a: Victim, b: Victim): number {
+/** Whether evicting `wider` takes the other victim's tasks with it. */
+export function takesAlong(wider: Victim, other: Victim): boolean {
+  if (wider === other || wider.job !== other.job) return false;
   return (
-    compareImportance(a, b) ||
-    b.startedAt - a.startedAt ||
-    b.job.spec.submittedAt - a.job.spec.submittedAt ||
-    b.job.sequence - a.job.sequence
+    wider.unit === "job" ||
+    (wider.unit === "subgroup" && wider.task.spec.subgroup === other.task.spec.subgroup)
   );
 }
 
 export function compareImportance(a: Victim, b: Victim): number {
   return (
-    Number(a.isGang) - Number(b.isGang) ||
-    (a.job.queue.spec.priority ?? 0) - (b.job.queue.spec.priority ?? 0) ||
+    a.toll - b.toll ||
+    a.job.queue.priority - b.job.queue.priority ||
     a.job.spec.priority - b.job.spec.priority
   );
 }
 
-export function amountIn(needs: readonly Need[], resource: number): number {
-  return needs.find((need) => need.resource === resource)?.amount ?? 0;
+const WIDTHS = { "held room": 0, task: 0, subgroup: 1, job: 2 } as const;
+
+/** The least important first, then the youngest. */
+export function compareVictims(a: Victim, b: Victim): number {
+  return (
+    compareImportance(a, b) ||
+    b.startedAt - a.startedAt ||
+    b.job.spec.submittedAt - a.job.spec.submittedAt ||
+    b.job.sequence - a.job.sequence ||
+    WIDTHS[a.unit] - WIDTHS[b.unit] ||
+    b.startNumber - a.startNumber
+  );
 }

@@ -1,18 +1,24 @@
 import type { QueueSpec, TreeProblem } from "../model.js";
 import { describeAmount } from "../units.js";
-import { DEFAULT_QUEUE, ROOT_QUEUE } from "./queue.js";
+import { DEFAULT_QUEUE, MAX_QUEUE_DEPTH, ROOT_QUEUE } from "./defaults.js";
 
-/** Cycles, missing parents and promises that a queue can't keep. Give it the whole tree. */
+type Children = ReadonlyMap<string | undefined, readonly QueueSpec[]>;
+
+/** Cycles, missing parents, too deep a branch, and promises that a queue can't keep. Give it the whole tree. */
 export function checkQueueTree(specs: readonly QueueSpec[]): TreeProblem[] {
   const builtIn: QueueSpec[] = [{ name: ROOT_QUEUE }, { name: DEFAULT_QUEUE }];
   const byName = new Map([...builtIn, ...specs].map((spec) => [spec.name, spec]));
-  const problems: TreeProblem[] = [];
-  for (const spec of specs) {
-    const { ancestors, fault } = findAncestors(spec, byName);
-    if (fault) problems.push({ queue: spec.name, field: "parent", message: fault });
-    else problems.push(...checkGuarantees(spec, ancestors, specs));
+  const lineages = specs.map((spec) => ({ spec, ...findAncestors(spec, byName) }));
+  const children = new Map<string | undefined, QueueSpec[]>();
+  for (const { spec, fault } of lineages) {
+    const parent = parentNameOf(spec);
+    if (!fault && !children.get(parent)?.push(spec)) children.set(parent, [spec]);
   }
-  return problems;
+  return lineages.flatMap(({ spec, ancestors, fault }) =>
+    fault
+      ? [{ queue: spec.name, field: "parent", message: fault }]
+      : checkGuarantees(spec, ancestors, children),
+  );
 }
 
 export function parentNameOf(spec: QueueSpec): string | undefined {
@@ -39,7 +45,10 @@ function findAncestors(
       return { ancestors, fault: `The parents of queue ${spec.name} form a cycle: ${cycle}.` };
     }
     if (!ancestor || ancestors.includes(ancestor)) break;
-    ancestors.push(ancestor);
+    if (ancestors.push(ancestor) > MAX_QUEUE_DEPTH) {
+      const fault = `Queue ${spec.name} is more than ${MAX_QUEUE_DEPTH} levels below the root, which is the limit.`;
+      return { ancestors, fault };
+    }
     name = parentNameOf(ancestor);
   }
   return { ancestors };
@@ -48,7 +57,7 @@ function findAncestors(
 function checkGuarantees(
   spec: QueueSpec,
   ancestors: readonly QueueSpec[],
-  specs: readonly QueueSpec[],
+  children: Children,
 ): TreeProblem[] {
   const messages: string[] = [];
   for (const [resource, amount] of Object.entries(spec.guarantee ?? {})) {
@@ -61,12 +70,10 @@ function checkGuarantees(
     );
   }
 
-  const children = childrenOf(spec, specs);
   for (const [resource, capability] of Object.entries(spec.capability ?? {})) {
-    const sum = guaranteedBelow(spec, resource, specs);
+    const { sum, largest } = guaranteedBelow(spec, resource, children);
     // A queue that is above it alone has been reported already.
-    const isReported = children.some((child) => hasGuaranteeAbove(capability, child, resource, specs));
-    if (Math.round((sum - capability) * 1000) <= 0 || isReported) continue;
+    if (Math.round((sum - capability) * 1000) <= 0 || largest > capability) continue;
     messages.push(
       `The guarantees of the queues under ${spec.name} add up to ${describeAmount(resource, sum)}, ` +
         `above its capability, ${describeAmount(resource, capability)}.`,
@@ -75,24 +82,19 @@ function checkGuarantees(
   return messages.map((message) => ({ queue: spec.name, field: "guarantee", message }));
 }
 
-function childrenOf({ name }: QueueSpec, specs: readonly QueueSpec[]): QueueSpec[] {
-  return specs.filter((child) => parentNameOf(child) === name);
-}
-
 /** At any depth. The queue is on no cycle, so nothing under it is. */
-function guaranteedBelow(spec: QueueSpec, resource: string, specs: readonly QueueSpec[]): number {
-  const amounts = childrenOf(spec, specs).map((child) =>
-    Math.max(child.guarantee?.[resource] ?? 0, guaranteedBelow(child, resource, specs)),
-  );
-  return amounts.reduce((sum, amount) => sum + amount, 0);
-}
-
-function hasGuaranteeAbove(
-  limit: number,
-  spec: QueueSpec,
+function guaranteedBelow(
+  { name }: QueueSpec,
   resource: string,
-  specs: readonly QueueSpec[],
-): boolean {
-  if ((spec.guarantee?.[resource] ?? 0) > limit) return true;
-  return childrenOf(spec, specs).some((child) => hasGuaranteeAbove(limit, child, resource, specs));
+  children: Children,
+): { sum: number; largest: number } {
+  let sum = 0;
+  let largest = 0;
+  for (const child of children.get(name) ?? []) {
+    const own = child.guarantee?.[resource] ?? 0;
+    const below = guaranteedBelow(child, resource, children);
+    sum += Math.max(own, below.sum);
+    largest = Math.max(largest, own, below.largest);
+  }
+  return { sum, largest };
 }

@@ -1,50 +1,64 @@
-import type { Job } from "../jobs/job.js";
-import { Line } from "../line/line.js";
-import { OutOfLine } from "../line/out-of-line.js";
-import { policyOf } from "../line/strategies.js";
 import type { QueueSpec, Reason } from "../model.js";
 import { addAmount, amountOf, type Need, type Vector } from "../resources/amounts.js";
+import { QUEUE_DEFAULTS } from "./defaults.js";
+import type { Accounts } from "./past-use.js";
 import { Quota } from "./quota.js";
 
-export const ROOT_QUEUE = "root";
-export const DEFAULT_QUEUE = "default";
-
+/** One level of the tree. Its amounts are those after all comings and goings, as the nodes' are. */
 export class Queue {
   /** False while jobs name a queue that nobody has defined. */
   defined = false;
   spec: QueueSpec;
-  line: Line;
   jobCount = 0;
-  readonly running = new Set<Job>();
-  readonly outOfLine = new OutOfLine();
+  runningJobs = 0;
+  /** How many of its tasks of each priority have room. */
+  readonly seatedByPriority = new Map<number, number>();
   /** What its own jobs hold, and what its eligible ones that aren't oversized ask for. */
   readonly ownAllocation: Vector = [];
   readonly wanted: Vector = [];
-  /** The first entitled job that failed in the last pass. After `reserve-after` it puts this queue first. */
-  claimant: Job | undefined = undefined;
+  /** How its own jobs' present differs: what is leaving, less what is held. */
+  readonly transit: Vector = [];
+  tasksInTransit = 0;
 
   /** Its place in the tree, which `QueueTree` works out. */
   parent: Queue | undefined = undefined;
   children: Queue[] = [];
   quota = new Quota(undefined, new Map(), []);
   givenDeserved: ReadonlyMap<number, number> = new Map();
+  /** What is kept free for it: its own guarantee, or those below it if they come to more. */
+  guaranteed: Vector = [];
   /** The most that it could hold with nothing else running. */
   reach: Vector = [];
   /** With the queues below. */
   allocated: Vector = [];
-  deserved: Vector = [];
+  readonly demand: Vector = [];
+  readonly deserved: Vector = [];
   closed = false;
   problem: string | undefined = undefined;
   /** Why none of its jobs may start, if so. */
   stopped: Reason | undefined = undefined;
+  /** It or a queue above has a ceiling for each user. */
+  capsUsers = false;
+  /** Past use decides between some queue on its path and that queue's siblings. */
+  competesByUse = false;
 
-  constructor(readonly name: string) {
+  constructor(
+    readonly name: string,
+    readonly accounts: Accounts,
+  ) {
     this.spec = { name };
-    this.line = new Line(policyOf(this.spec, false));
   }
 
-  get hasLine(): boolean {
-    return this.line.size > 0 && !this.stopped;
+  get priority(): number {
+    return this.spec.priority ?? 0;
+  }
+
+  get weight(): number {
+    return this.spec.weight ?? QUEUE_DEFAULTS.weight;
+  }
+
+  get sharesByUse(): boolean {
+    return this.spec.fairShare === "past-use";
   }
 
   allocate(needs: readonly Need[], sign: 1 | -1): void {
@@ -83,5 +97,15 @@ export class Queue {
 
   isWithin(ancestor: Queue): boolean {
     return this === ancestor || (this.parent?.isWithin(ancestor) ?? false);
+  }
+
+  /** Itself and the queues above, the root last. */
+  path(): Queue[] {
+    return this.parent ? [this, ...this.parent.path()] : [this];
+  }
+
+  /** The level on its path whose sibling holds the other queue. */
+  levelBeside(other: Queue): Queue {
+    return this.parent && !other.isWithin(this.parent) ? this.parent.levelBeside(other) : this;
   }
 }

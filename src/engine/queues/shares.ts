@@ -1,14 +1,13 @@
-import { QUEUE_DEFAULTS } from "../line/strategies.js";
 import { amountOf, type Need } from "../resources/amounts.js";
 import type { Queue } from "./queue.js";
-import { guaranteed } from "./tree.js";
 
 /** Amounts are integers and deserved ones are not, so rounding must not decide a comparison. */
 const TOLERANCE = 0.01;
 
-/** Works out every queue's `deserved`, from the root down. */
+/** Works out every queue's `demand` from the leaves up, and its `deserved` from the root down. */
 export function divideShares(root: Queue, resourceCount: number): void {
   for (let resource = 0; resource < resourceCount; resource++) {
+    sumDemand(root, resource);
     root.deserved[resource] = root.quota.ceiling(resource);
     divideAmong(root, resource);
   }
@@ -29,6 +28,24 @@ export function isEntitled(queue: Queue, { resource, amount }: Need, mayOvershoo
   return mayOvershoot ? left > TOLERANCE : left + TOLERANCE >= amount;
 }
 
+/** Within an amount that was set for the queue, as opposed to one that its weight gives it. */
+export function isEntitledByName(queue: Queue, need: Need, mayOvershoot: boolean): boolean {
+  const { resource, amount } = need;
+  if (queue.givenDeserved.has(resource)) return isEntitled(queue, need, mayOvershoot);
+  return amountOf(queue.allocated, resource) + amount <= amountOf(queue.guaranteed, resource);
+}
+
+/** Whether the queues together want more of it than there is. */
+export function isScarce(root: Queue, resource: number): boolean {
+  return amountOf(root.demand, resource) > amountOf(root.deserved, resource) + TOLERANCE;
+}
+
+/** A team that was given GPUs and nothing else is judged by its GPUs, and not by the CPUs that go with them. */
+export function judgedNeeds(queue: Queue, needs: readonly Need[]): readonly Need[] {
+  const given = needs.filter(({ resource }) => queue.givenDeserved.has(resource));
+  return given.length > 0 ? given : needs;
+}
+
 export function borrowedOf(queue: Queue, resource: number): number {
   const excess = amountOf(queue.allocated, resource) - amountOf(queue.deserved, resource);
   return excess > TOLERANCE ? excess : 0;
@@ -45,13 +62,13 @@ function divideAmong(parent: Queue, resource: number): void {
   let left = amountOf(parent.deserved, resource);
   const sharers: Sharer[] = [];
   for (const queue of parent.children) {
-    const least = guaranteed(queue, resource);
+    const least = amountOf(queue.guaranteed, resource);
     const reach = amountOf(queue.reach, resource);
     const given = queue.givenDeserved.get(resource);
-    const most = Math.min(given ?? demandOf(queue, resource), reach);
+    const most = Math.min(given ?? amountOf(queue.demand, resource), reach);
     if (given === undefined && most > least) {
       queue.deserved[resource] = 0;
-      sharers.push({ queue, weight: queue.spec.weight ?? QUEUE_DEFAULTS.weight, least, most });
+      sharers.push({ queue, weight: queue.weight, least, most });
     } else {
       queue.deserved[resource] = Math.max(most, least);
       left -= Math.max(most, least);
@@ -81,12 +98,13 @@ function fillByWeight(sharers: readonly Sharer[], resource: number, amount: numb
   } while (left > 0);
 }
 
-function demandOf(queue: Queue, resource: number): number {
-  let demand =
-    amountOf(queue.ownAllocation, resource) + (queue.stopped ? 0 : amountOf(queue.wanted, resource));
+function sumDemand(queue: Queue, resource: number): number {
+  const running = amountOf(queue.ownAllocation, resource) + amountOf(queue.transit, resource);
+  let demand = running + (queue.stopped ? 0 : amountOf(queue.wanted, resource));
   for (const child of queue.children) {
-    const usable = Math.min(demandOf(child, resource), amountOf(child.reach, resource));
-    demand += Math.max(usable, guaranteed(child, resource));
+    const usable = Math.min(sumDemand(child, resource), amountOf(child.reach, resource));
+    demand += Math.max(usable, amountOf(child.guaranteed, resource));
   }
+  queue.demand[resource] = demand;
   return demand;
 }

@@ -1,29 +1,47 @@
 import type { QueueSpec, Reason } from "../model.js";
 import type { Cluster } from "../nodes/cluster.js";
-import { amountOf, type ResourceTable } from "../resources/amounts.js";
+import type { UsableRoom } from "../nodes/usable-room.js";
+import { addAmount, addNeeds, amountOf, type Need, type Vector } from "../resources/amounts.js";
 import { checkQueueTree, parentNameOf } from "./check-tree.js";
-import { DEFAULT_QUEUE, Queue, ROOT_QUEUE } from "./queue.js";
+import { DEFAULT_QUEUE, QUEUE_DEFAULTS, ROOT_QUEUE } from "./defaults.js";
+import { PastUse } from "./past-use.js";
+import { Queue } from "./queue.js";
 import { Quota } from "./quota.js";
 
 /** The queues and how they hang together. A broken branch is stopped, and the rest goes on. */
 export class QueueTree {
+  readonly pastUse: PastUse;
   readonly root: Queue;
   /** Parents before children, without the root. */
   queues: Queue[] = [];
+  guaranteed: Queue[] = [];
+  /** The pools on which guarantees are kept, each with the queues whose nodes all lie in it. */
+  keptPools = new Map<string, Queue[]>();
   queuesWithJobs = 0;
+  /** Room that is promised to tasks that don't exist yet. Queues count it, and no node does. */
+  readonly promised: Vector = [];
+
   private readonly byName = new Map<string, Queue>();
+  private readonly inTransit = new Set<Queue>();
+  private isInPresent = false;
   private changed = true;
 
   constructor(
-    private readonly resources: ResourceTable,
     private readonly cluster: Cluster,
+    private readonly usable: UsableRoom,
   ) {
+    this.pastUse = new PastUse(cluster);
     this.root = this.define({ name: ROOT_QUEUE });
     this.define({ name: DEFAULT_QUEUE });
   }
 
   get specs(): QueueSpec[] {
     return [...this.byName.values()].filter((queue) => queue.defined).map((queue) => queue.spec);
+  }
+
+  /** Whether more than one queue has jobs. Shares matter only then. */
+  get isContested(): boolean {
+    return this.queuesWithJobs > 1;
   }
 
   find(name: string): Queue | undefined {
@@ -34,7 +52,7 @@ export class QueueTree {
   named(name: string): Queue {
     let queue = this.byName.get(name);
     if (!queue) {
-      queue = new Queue(name);
+      queue = new Queue(name, this.pastUse.accountsOf(name));
       this.byName.set(name, queue);
       this.changed = true;
     }
@@ -44,6 +62,22 @@ export class QueueTree {
   countJob(queue: Queue, change: 1 | -1): void {
     this.queuesWithJobs += Math.sign(queue.jobCount + change) - Math.sign(queue.jobCount);
     queue.jobCount += change;
+  }
+
+  countInTransit(queue: Queue, needs: readonly Need[], isLeaving: boolean, sign: 1 | -1): void {
+    addNeeds(queue.transit, needs, isLeaving ? sign : -sign);
+    queue.tasksInTransit += sign;
+    if (queue.tasksInTransit > 0) this.inTransit.add(queue);
+    else this.inTransit.delete(queue);
+  }
+
+  /** Answers a question about the quotas as they are at present, with what is leaving and without what is held. */
+  atPresent<Answer>(ask: () => Answer): Answer {
+    if (this.inTransit.size === 0) return ask();
+    this.shift(1);
+    const answer = ask();
+    this.shift(-1);
+    return answer;
   }
 
   define(spec: QueueSpec): Queue {
@@ -60,9 +94,9 @@ export class QueueTree {
     return queue;
   }
 
-  /** Takes in the changes since the last call, and says whether there were any. */
-  settle(): boolean {
-    if (!this.changed) return false;
+  /** Takes in the changes to queues, and to the nodes if told so. It says whether there were any. */
+  settle(nodesChanged: boolean): boolean {
+    if (!this.changed && !nodesChanged) return false;
     this.changed = false;
     for (const queue of this.byName.values()) {
       if (!queue.defined && queue.jobCount === 0) this.byName.delete(queue.name);
@@ -75,23 +109,25 @@ export class QueueTree {
         queue.countAllocation(resource, amount);
       });
     }
+    this.guaranteed = this.queues.filter(({ quota }) => quota.guarantee.some((amount) => amount > 0));
+    this.findKeptPools();
     return true;
   }
 
-  /** Works out each queue's `reach`. Call it when nodes or queues have changed. */
+  /** Works out each queue's `reach`. Call it when nodes, queues or the known resources have changed. */
   measure(): void {
     for (const queue of [this.root, ...this.queues]) queue.reach = [];
-    for (let resource = 0; resource < this.resources.names.length; resource++) {
-      this.measureFrom(this.root, resource, this.cluster.total(resource));
+    for (let resource = 0; resource < this.cluster.resources.names.length; resource++) {
+      measureFrom(this.root, resource, this.cluster.total(resource));
     }
   }
 
-  private measureFrom(queue: Queue, resource: number, offered: number): void {
-    const reach = Math.min(offered, queue.quota.capability(resource));
-    queue.reach.push(reach);
-    const unpromised = Math.max(0, reach - guaranteedBelow(queue, resource));
-    for (const child of queue.children) {
-      this.measureFrom(child, resource, Math.min(reach, unpromised + guaranteed(child, resource)));
+  private shift(sign: 1 | -1): void {
+    this.isInPresent = sign > 0;
+    for (const queue of this.inTransit) {
+      queue.transit.forEach((amount, resource) => {
+        queue.countAllocation(resource, sign * amount);
+      });
     }
   }
 
@@ -100,9 +136,10 @@ export class QueueTree {
     const problems = checkQueueTree(this.specs).filter(
       ({ queue, field }) => queue !== ROOT_QUEUE || field !== "parent",
     );
+    const firstProblems = new Map(problems.toReversed().map((problem) => [problem.queue, problem]));
     for (const queue of this.byName.values()) queue.children = [];
     for (const queue of [...this.byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      const problem = problems.find((found) => found.queue === queue.name);
+      const problem = firstProblems.get(queue.name);
       queue.problem = problem?.message;
       const parentName = problem?.field === "parent" ? ROOT_QUEUE : parentNameOf(queue.spec);
       queue.parent = parentName === undefined ? undefined : this.byName.get(parentName);
@@ -111,35 +148,72 @@ export class QueueTree {
   }
 
   private setUp(queue: Queue): void {
+    const { resources } = this.cluster;
     const { parent, spec } = queue;
     if (parent) this.queues.push(queue);
     queue.problem ??= parent?.problem;
     queue.closed = spec.closed === true || parent?.closed === true;
     queue.stopped = whyStopped(queue);
+    queue.capsUsers = Object.keys(spec.userCapability ?? {}).length > 0 || parent?.capsUsers === true;
+    queue.competesByUse = parent !== undefined && (parent.sharesByUse || parent.competesByUse);
     queue.allocated = [];
-    queue.givenDeserved = this.resources.toMap(spec.deserved);
+    queue.givenDeserved = resources.toMap(spec.deserved);
+    this.pastUse.setUp(queue.accounts, parent?.accounts, spec.halfLife ?? QUEUE_DEFAULTS.halfLife);
 
-    // A broken branch can start nothing, so nothing is kept free for it.
-    const guarantee = this.resources.toVector((!queue.problem && spec.guarantee) || {});
     const allocated = (resource: number): number => amountOf(queue.allocated, resource);
     const supply = (resource: number): number =>
-      this.cluster.free(resource) + amountOf(queue.allocated, resource);
-    const capability = this.resources.toMap(spec.capability);
+      this.usable.free(resource, this.isInPresent) + allocated(resource) - amountOf(this.promised, resource);
+    const capability = resources.toMap(spec.capability);
+    const guarantee = this.guaranteeOf(queue);
     queue.quota = new Quota(parent?.quota, capability, guarantee, allocated, parent ? undefined : supply);
     queue.quota.claimGuarantee();
-    for (const child of queue.children) this.setUp(child);
+
+    queue.guaranteed = [];
+    for (const child of queue.children) {
+      this.setUp(child);
+      child.guaranteed.forEach((amount, resource) => {
+        addAmount(queue.guaranteed, resource, amount);
+      });
+    }
+    guarantee.forEach((amount, resource) => {
+      addAmount(queue.guaranteed, resource, Math.max(0, amount - amountOf(queue.guaranteed, resource)));
+    });
+  }
+
+  /** Nothing is kept that it could not use: a broken branch starts nothing, and a pool has only so much. */
+  private guaranteeOf({ problem, spec }: Queue): Vector {
+    if (problem || !spec.guarantee) return [];
+    const given = this.cluster.resources.toVector(spec.guarantee);
+    if (spec.pool === undefined) return given;
+    const { capacity } = this.cluster.tallyOf(spec.pool);
+    return given.map((amount, resource) => Math.min(amount, amountOf(capacity, resource)));
+  }
+
+  private findKeptPools(): void {
+    const { cluster, usable } = this;
+    for (const pool of this.keptPools.keys()) usable.countUser(pool, -1);
+    const confined = this.guaranteed.filter(({ spec }) => spec.pool !== undefined);
+    this.keptPools = new Map();
+    for (const pool of new Set(confined.flatMap(({ spec }) => spec.pool ?? []))) {
+      const liesInside = ({ spec }: Queue): boolean =>
+        cluster.nodesIn(spec.pool).every(({ name }) => cluster.layout.isInPool(name, pool));
+      this.keptPools.set(pool, confined.filter(liesInside));
+      usable.countUser(pool, 1);
+    }
   }
 }
 
-/** What is kept free for a queue: its own guarantee, or those below it if they come to more. */
-export function guaranteed(queue: Queue, resource: number): number {
-  return Math.max(amountOf(queue.quota.guarantee, resource), guaranteedBelow(queue, resource));
-}
-
-function guaranteedBelow(queue: Queue, resource: number): number {
-  let sum = 0;
-  for (const child of queue.children) sum += guaranteed(child, resource);
-  return sum;
+function measureFrom(queue: Queue, resource: number, offered: number): void {
+  const reach = Math.min(offered, queue.quota.capability(resource));
+  queue.reach.push(reach);
+  const promised = queue.children.reduce((sum, child) => sum + amountOf(child.guaranteed, resource), 0);
+  for (const child of queue.children) {
+    measureFrom(
+      child,
+      resource,
+      Math.min(reach, Math.max(0, reach - promised) + amountOf(child.guaranteed, resource)),
+    );
+  }
 }
 
 function whyStopped({ name, defined, problem, closed, children, spec }: Queue): Reason | undefined {

@@ -1,5 +1,5 @@
 import type { Resources } from "../model.js";
-import { isCountedInBytes } from "../units.js";
+import { isAccelerator, isCountedInBytes } from "../units.js";
 
 /** Integer amounts by resource number. A missing entry is 0. */
 export type Vector = number[];
@@ -14,7 +14,14 @@ export interface Need {
 export const THOUSANDTHS = 1000;
 
 export function amountOf(vector: readonly number[], resource: number): number {
-  return vector[resource] ?? 0;
+  return resource < vector.length ? (vector[resource] as number) : 0;
+}
+
+export function amountIn(needs: readonly Need[], resource: number): number {
+  for (const need of needs) {
+    if (need.resource === resource) return need.amount;
+  }
+  return 0;
 }
 
 export function addAmount(vector: Vector, resource: number, amount: number): void {
@@ -34,18 +41,24 @@ export function toNeeds(vector: readonly number[]): Need[] {
 export class ResourceTable {
   readonly names: string[] = [];
   private readonly numbers = new Map<string, number>();
+  private readonly accelerators = new Set<number>();
 
   numberOf(name: string): number {
     let resource = this.numbers.get(name);
     if (resource === undefined) {
       resource = this.names.push(name) - 1;
       this.numbers.set(name, resource);
+      if (isAccelerator(name)) this.accelerators.add(resource);
     }
     return resource;
   }
 
   nameOf(resource: number): string {
     return this.names[resource] ?? "";
+  }
+
+  isAccelerator(resource: number): boolean {
+    return this.accelerators.has(resource);
   }
 
   toVector(resources: Resources): Vector {

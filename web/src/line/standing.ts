@@ -1,6 +1,6 @@
 /** Reads the engine's account of a line into what is drawn. It decides nothing itself. */
 
-import { QUEUE_DEFAULTS } from "../../../src/engine/strategies";
+import { QUEUE_DEFAULTS } from "../../../src/engine/queues/defaults";
 import type { LineEntry, Queue } from "../../../src/server/api";
 import { type Label, REASON_LABELS } from "../jobs/labels";
 

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ComponentProps, type ReactNode, useState } from "react";
-import { QUEUE_DEFAULTS } from "../../../src/engine/strategies";
+import { QUEUE_DEFAULTS } from "../../../src/engine/queues/defaults";
 import { DEFAULT_STRATEGY } from "../../../src/engine/strategy-names";
 import { formatDuration } from "../../../src/manifest/duration";
 import type { NewQueue, Queue, QueueList } from "../../../src/server/api";
