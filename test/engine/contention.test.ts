@@ -13,19 +13,22 @@ describe("preemption", () => {
     expect(lab.pass()).toMatchObject({ started: ["owned"], evicted: [] });
   });
 
-  test("a job that was evicted twice evicts nobody until something else happens", () => {
-    const lab = cluster({ gpus: 1 }).queue("lab", undefined, { preemption: "priority" });
-    lab.running({ gpus: 1 }, { id: "twice", priority: 5 }).submit("low", { gpus: 1 });
-    lab.submit("urgent", { gpus: 1 }, { priority: 9 });
-    const held = { ineligible: { code: "Held", message: "It is held." } };
-    expect(lab.pass().evicted).toEqual(["twice"]);
-    expect(lab.requeue("twice").change("urgent", held).pass().started).toEqual(["twice"]);
-    expect(lab.change("urgent", { ineligible: undefined }).pass().evicted).toEqual(["twice"]);
-    lab.requeue("twice").change("urgent", held).change("twice", held);
-    expect(lab.pass().started).toEqual(["low"]);
+  test("evictions in a circle end, whatever unrelated jobs come and go", () => {
+    const lab = cluster({ cpus: 16, memory: 32, gpus: 8 });
+    lab.queue("a", undefined, { weight: 2, deserved: { gpus: 2 }, preemption: "all" });
+    lab.queue("b", "intelligent", { weight: 3, deserved: { gpus: 3 }, preemption: "all" });
+    lab.submit("x", { cpus: 1, memory: 4 }, { replicas: 2, queue: "b", priority: 2 }).pass();
+    lab.submit("y", { cpus: 1, memory: 12, gpus: 1 }, { replicas: 2, queue: "a", priority: 3 }).pass();
+    lab.submit("z", { cpus: 4, memory: 4, gpus: 3 }, { replicas: 2, queue: "b", priority: 4 });
 
-    expect(lab.change("twice", { ineligible: undefined }).pass().evicted).toEqual([]);
-    expect(lab.submit("newcomer", { gpus: 1 }).pass().evicted).toEqual(["low"]);
+    const evictions = Array.from({ length: 20 }, (_, round) => {
+      const { evicted } = lab.submit(`unrelated-${round}`, {}, { queue: "default" }).passAt(round);
+      lab.requeue(...evicted).finish(`unrelated-${round}`);
+      return evicted;
+    });
+
+    expect(evictions.slice(0, 10).flat()).not.toEqual([]);
+    expect(evictions.slice(10).flat()).toEqual([]);
   });
 
   test("a job cannot evict its way past another queue's reservation", () => {
