@@ -74,6 +74,10 @@ export class LocalServer {
     Object.assign(this.env, this.smi?.env ?? { CUDA_VISIBLE_DEVICES: "" });
   }
 
+  get pid() {
+    return this.#child.pid;
+  }
+
   get log() {
     return readLines(join(this.dir, "server.log"));
   }
