@@ -1,6 +1,17 @@
 import { constants } from "node:os";
 import { HeadwayError } from "./errors.js";
 
+/** What a process of ours that stands between a job and its command hands on. TERM reaches both by itself. */
+export const PASSED_ON: readonly NodeJS.Signals[] = [
+  "SIGUSR1",
+  "SIGUSR2",
+  "SIGHUP",
+  "SIGINT",
+  "SIGQUIT",
+  "SIGALRM",
+  "SIGXCPU",
+];
+
 /** From "USR1", "SIGUSR1", "usr1" or "10". */
 export function parseSignal(text: string): NodeJS.Signals {
   const wanted = text.trim().toUpperCase();

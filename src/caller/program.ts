@@ -60,6 +60,7 @@ export function interpreterIn(script: string): string[] | undefined {
 
 /** Why the program could not be started, if that shows already. */
 export function whyNotRunnable(program: string, place: Place): string | undefined {
+  if (!allows(place.cwd, constants.F_OK)) return `There is no directory ${place.cwd} to run in.`;
   const path = findExecutable(program, place);
   if (path !== undefined) return whyNoInterpreter(program, interpreterIn(readStart(path)), place);
   if (candidates(program, place).some(isFile)) return `${program} is not executable. 'chmod +x' makes it so.`;

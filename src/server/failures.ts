@@ -22,7 +22,7 @@ const STATUS_BY_KIND: Readonly<Record<Failure["kind"], number>> = {
 const MAX_LISTED_ISSUES = 5;
 const MAX_ISSUE_LENGTH = 300;
 /** The validator keeps a record of every faulty value, which takes hundreds of times the value's own size. */
-const MAX_VALUES = 200_000;
+const MAX_VALUES = 250_000;
 
 function describeBadRequest(error: FastifyError, request: FastifyRequest): string {
   if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE") {

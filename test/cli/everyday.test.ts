@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { resultOf } from "../support/server.js";
@@ -100,6 +100,8 @@ test("a program that could not start is refused at once, unless the job waits fo
   const user = await ok(`submit --after ${maker} ./made`);
   await ok(`release ${maker}`);
   await server.untilState(user, "succeeded");
+  rmSync(join(server.dir, "made"));
+  expect(await refused(`rerun ${user}`)).toContain("no program ./made");
 });
 
 test("Ctrl-C on --wait says that the job goes on, and it does", async () => {
@@ -123,4 +125,10 @@ test("closing the root configures it, and only an admin is told how to open a qu
   expect((await run("submit true", [], { env: { HEADWAY_TOKEN: token } })).stderr).toMatch(
     /closed\. Use another queue, or ask an admin/,
   );
+});
+
+test("--each takes as many lines as an array has jobs", async () => {
+  const { json, write } = await lab();
+  write("many", "true\n".repeat(100_000));
+  expect(await json("submit --dry-run --each many")).toMatchObject({ jobs: 100_000, startsNow: true });
 });

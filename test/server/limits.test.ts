@@ -13,7 +13,7 @@ test("requests past a limit are refused briefly by a server that has 256 MB, and
 
   for (const [path, body, cause] of [
     ["/jobs", { ...JOB, env: { BIG: "x".repeat(20 << 20) } }, "limit of 4MiB"],
-    ["/jobs", { ...JOB, command: Array(2_000_000).fill(1) }, "limit of 200000 values"],
+    ["/jobs", { ...JOB, command: Array(2_000_000).fill(1) }, "limit of 250000 values"],
     ["/jobs", { ...JOB, command: Array(199_000).fill(1) }, "command.0: "],
     ["/jobs", { ...JOB, ...fields(50_000) }, "Unrecognized keys"],
     ["/jobs", { ...JOB, resources: fields(101) }, "at most 100 resources"],

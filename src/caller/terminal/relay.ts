@@ -5,6 +5,7 @@
 
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PASSED_ON } from "../../backend/signals.js";
 import { Channel, MEETING_VARIABLE, type Start } from "./channel.js";
 import { type Child, startOnPipes, startOnTerminal } from "./child.js";
 
@@ -48,13 +49,13 @@ if (start === undefined || start.secret !== clientsSecret) {
   process.exit(1);
 }
 
-// TERM reaches every process of a job by itself. A warning before the time limit comes here alone.
+// The command gets its own, and its last output must still get through.
 process.on("SIGTERM", () => {});
 const command = process.argv.slice(2);
 const child = start.window
   ? await startOnTerminal(command, start.window, channel)
   : startOnPipes(command, channel);
-for (const name of ["SIGUSR1", "SIGUSR2", "SIGHUP", "SIGINT", "SIGQUIT", "SIGALRM", "SIGXCPU"] as const) {
+for (const name of PASSED_ON) {
   process.on(name, () => signal(child.pid ?? 0, name));
 }
 void serve(frames, child);

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
+import { PASSED_ON } from "../../backend/signals.js";
 import type { Job, JobDetail, SubmitRequest } from "../../server/api.js";
 import { call, openStream } from "../http.js";
 import { isServersMachine } from "../program.js";
@@ -32,7 +33,7 @@ export async function runAttached(request: SubmitRequest, options: SessionOption
   if (!(await isServersMachine())) {
     throw new HeadwayError(
       "unsupported",
-      "A job can use a terminal only on the server's own machine. Log in there.",
+      "A job can use this terminal only if the server runs its jobs on this machine.",
     );
   }
   const [relaysSecret = "", secret = ""] = [1, 2].map(() => randomBytes(16).toString("hex"));
@@ -41,12 +42,14 @@ export async function runAttached(request: SubmitRequest, options: SessionOption
   const { port } = listener.address() as AddressInfo;
   const relay = awaitRelay(listener, relaysSecret);
 
+  const { signal } = request;
   const submitted = call("POST /jobs", {
     body: {
       ...request,
       name: request.name ?? basename(request.command[0] ?? "").slice(0, MAX_NAME_LENGTH),
       command: [process.execPath, RELAY, ...request.command],
       env: { ...request.env, [MEETING_VARIABLE]: `${port}:${relaysSecret}:${secret}` },
+      signal: signal && !signal.to && !PASSED_ON.includes(signal.name) ? { ...signal, to: "all" } : signal,
       attached: true,
     },
   });

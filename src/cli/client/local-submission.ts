@@ -83,7 +83,7 @@ async function askedBy(
 }
 
 /** What would fail after the wait is refused now, unless a job that it waits for may mend it. */
-async function checkFiles({
+export async function checkFiles({
   command,
   cwd,
   env = {},

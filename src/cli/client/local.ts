@@ -13,7 +13,7 @@ import { describeEstimate, describeReason } from "../job-wording.js";
 import { inform } from "../output.js";
 import { definitionsIn } from "../queue-list.js";
 import type { Client, LogOptions, Rehearsal } from "./client.js";
-import { batchScriptIn, submissionOf } from "./local-submission.js";
+import { batchScriptIn, checkFiles, submissionOf } from "./local-submission.js";
 
 export const localClient: Client = {
   user: async () => (await call("GET /info")).user.name,
@@ -21,6 +21,8 @@ export const localClient: Client = {
   run,
   async rerun(id, { failed, env: added }) {
     const { env, umask } = surroundings();
+    const { command, cwd } = await call("GET /jobs/:id", { target: id });
+    if (command && cwd) await checkFiles({ command, cwd, env: { ...env, ...added } });
     return (
       await call("POST /jobs/:id/rerun", { target: id, body: { failed, env: { ...env, ...added }, umask } })
     ).id;

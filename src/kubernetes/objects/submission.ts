@@ -59,7 +59,10 @@ export function checkTakesJobs(queues: readonly QueueDefinition[], name: string)
     throw new HeadwayError("invalid", `There is no queue ${name}.${didYouMean(name, names)}`);
   }
   if (queue.closed) {
-    throw new HeadwayError("conflict", `Queue ${name} is closed. Open it with: headway queue open ${name}`);
+    throw new HeadwayError(
+      "conflict",
+      `Queue ${name} is closed. An admin can open it with: headway queue open ${name}`,
+    );
   }
   const children = queues.filter(({ parent }) => parent === name).map((child) => child.name);
   if (children.length > 0) {

@@ -54,6 +54,7 @@ export const PARTITION_FIELDS = defineFields<Partition>([
   ["a", "available", "AVAIL", ({ queue }) => (queue.closed ? "down" : "up")],
   ["l", "time", "TIMELIMIT", () => "infinite"],
   ["L", "defaulttime", "DEFAULTTIME", () => "n/a"],
+  ["p", "prioritytier", "PRIO_TIER", ({ queue }) => queue.definition.priority ?? 0],
   ["D", "nodes", "NODES", () => 1],
   ["N", "nodelist", "NODELIST", ({ node }) => node.name],
   ["n", "nodehost", "HOSTNAMES", ({ node }) => node.name],

@@ -3,7 +3,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { constants, hostname } from "node:os";
 import { resolve } from "node:path";
-import { exitCodeOf } from "../../backend/signals.js";
+import { exitCodeOf, PASSED_ON } from "../../backend/signals.js";
 import { call } from "../../caller/http.js";
 import { refuse } from "../failure.js";
 import { jobNumber } from "../ids.js";
@@ -17,7 +17,6 @@ import { type Binding, checkGpuBinding, gpusOfTask } from "./gpus.js";
 import { nextStepNumber, takeSlots } from "./slots.js";
 import { TaskOutput } from "./task-output.js";
 
-const PASSED_ON = ["SIGUSR1", "SIGUSR2", "SIGHUP", "SIGINT", "SIGQUIT", "SIGALRM", "SIGXCPU"] as const;
 const GRACE_MS = 10_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -30,7 +29,7 @@ export async function runStep(
   [program = "", ...args]: readonly string[],
 ): Promise<number> {
   const env = process.env as Variables;
-  const shape = shapeOf(options);
+  const shape = shapeOf(options, jobsGpus(env).length);
   const tasks = shape.tasks ?? Number(env.SLURM_NTASKS ?? 1);
   const binding = bindingOf(options, shape, env);
   const limitMs = 1000 * (options.read("time", parseTime) ?? Infinity);
@@ -92,13 +91,17 @@ function bindingOf(options: JobOptions, shape: Shape, env: Variables): Binding {
   );
 }
 
+function jobsGpus(env: Variables): string[] {
+  return env.CUDA_VISIBLE_DEVICES ? env.CUDA_VISIBLE_DEVICES.split(",") : [];
+}
+
 function jobsGpusPerTask(env: Variables): number | undefined {
   return Number(env.SLURM_GPUS_PER_TASK?.split(":").at(-1)) || undefined;
 }
 
 /** Waits for the step's part of the job, and gives its GPUs. Those that it does not ask for, it shares. */
 async function reserve(options: JobOptions, shape: Shape, tasks: number, env: Variables): Promise<string[]> {
-  const all = env.CUDA_VISIBLE_DEVICES ? env.CUDA_VISIBLE_DEVICES.split(",") : [];
+  const all = jobsGpus(env);
   const asksForGpus = Object.keys(GPU_OPTIONS).some((name) => options.has(name));
   const perTask = shape.gpusPerTask ?? (asksForGpus ? 0 : (jobsGpusPerTask(env) ?? 0));
   const gpus = { wanted: Math.max(shape.gpus, perTask * tasks), present: all.length };

@@ -23,7 +23,8 @@ export const GPU_OPTIONS = {
   "gpus-per-task": parseGpus,
 } as const;
 
-export function shapeOf(options: JobOptions): Shape {
+/** A step that asks for no GPUs has `gpusAtHand`, its job's. */
+export function shapeOf(options: JobOptions, gpusAtHand = 0): Shape {
   options.refuse(
     "nodes",
     "There is only one node. On several machines, Headway runs on Kubernetes.",
@@ -51,7 +52,7 @@ export function shapeOf(options: JobOptions): Shape {
     (gpusPerTask ?? 0) * (tasks ?? 1),
   );
   const perGpu = (name: string, parse: (text: string) => number): number | undefined =>
-    options.read(name, (text) => parse(text) * (gpus || refuse("The job asks for no GPU.")));
+    options.read(name, (text) => parse(text) * (gpus || gpusAtHand || refuse("The job asks for no GPU.")));
   const cpusPerTask = count("cpus-per-task");
   const cpus = Math.max(
     (tasks ?? 1) * (cpusPerTask ?? 1),
