@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type TestServer, until } from "../support/server.js";
 import { noControlPlane, QUEUES, TestCluster } from "./support/cluster.js";
-import { node, pod, priorityClass, queue } from "./support/objects.js";
+import { batchJob, GPU, node, pod, priorityClass, queue } from "./support/objects.js";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
 
@@ -247,6 +247,59 @@ describe.skipIf(noControlPlane)("two teams", () => {
     await a.end(await a.untilBound("slow", 1), { phase: "Failed", reason: "DeadlineExceeded" });
     await server.untilState("team-a/slow", "timeout");
     expect((await a.pods("slow")).filter(({ spec }) => spec.nodeName)).toHaveLength(1);
+  });
+
+  test("a Job that jumped the line by understating its limit is evicted, and waits as one without a limit", async () => {
+    await cluster.addQueue("lab", { strategy: "backfill" });
+    await cluster.create(node("n1"), pod("first", { queue: "lab", gpus: 4, activeDeadlineSeconds: 3600 }));
+    await cluster.untilBound("first");
+    await cluster.create(pod("wide", { queue: "lab", gpus: 8 }));
+    await cluster.untilWaiting("wide", "Unschedulable");
+    const job = batchJob("quick", 1, { queue: "lab", gpus: 4, annotations: { "headway/time-limit": "1s" } });
+    await cluster.create({ ...job, metadata: { name: "quick", namespace: "team-b" } });
+    const overtaker = await b.untilBound("quick", 1);
+    await cluster.setPhase("Succeeded", "first");
+    await until(async () => (await cluster.evicted()).length === 1);
+    await b.end(overtaker, { phase: "Failed" });
+    await cluster.untilBound("wide");
+    expect(await server.untilState("team-b/quick", "pending")).toMatchObject({
+      limit: null,
+      note: expect.stringContaining("outstayed"),
+    });
+  });
+
+  test("an autoscaler is asked only for the pods that would start on new nodes", async () => {
+    await cluster.addQueue("capped", { capability: { [GPU]: 8 } });
+    const names = ["j1", "j2", "over"];
+    await cluster.create(
+      node("cpu", { gpus: 0 }),
+      names.map((name) => pod(name, { queue: "capped", gpus: name === "over" ? 16 : 8 })),
+    );
+    await cluster.untilWaiting("j1", "Unschedulable");
+    await until(async () => (await cluster.pods()).every(({ status }) => status.conditions));
+    const asking = async () =>
+      (await cluster.pods()).filter(({ status }) => status.conditions?.[0].reason === "Unschedulable");
+    expect(await asking()).toHaveLength(1);
+    expect(await cluster.untilWaiting("over", "Oversized")).toContain("capability");
+
+    await cluster.remove(...names);
+    await a.submit("sweep", "-q capped --array 0-4 --gpus 4");
+    await until(async () => (await a.pods("sweep")).filter(({ status }) => status.conditions).length === 5);
+    await until(async () => (await asking()).length === 2);
+  });
+
+  test("a new scheduler keeps the clock of balance", async () => {
+    await cluster.addQueue("lab", { strategy: "balance", annotations: { "headway/patience": "1h" } });
+    await cluster.create(node("n1"), pod("runs", { gpus: 4 }));
+    await cluster.untilBound("runs");
+    await cluster.create(pod("head", { queue: "lab", gpus: 8 }), pod("next", { queue: "lab" }));
+    await cluster.untilWaiting("head", "Unschedulable");
+    const ends = async () =>
+      Math.floor(Date.parse((await server.api("GET", "/queues/lab")).holder.until) / 1000);
+    const before = await ends();
+    await until(() => Date.now() / 1000 > before - 3600 + 1);
+    await server.restart();
+    expect(await ends()).toBe(before);
   });
 
   test("Volcano's controller can still write a queue's state, also after a command has", async () => {

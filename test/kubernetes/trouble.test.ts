@@ -123,3 +123,56 @@ test.each([
   model.wait(seconds);
   expect(model.job("p")?.pods).toMatchObject({ stuck: trouble ? 1 : 0, trouble });
 });
+
+describe("a pod that outstays its time limit", () => {
+  const limited = (limit: string) => ({
+    queue: "lab",
+    gpus: 4,
+    annotations: { "headway/time-limit": limit },
+  });
+
+  /** `wide` reserves the node for when `first` ends, in an hour. */
+  function overtakenBy(isOwned: boolean) {
+    const model = new Model(node("n1"), queue("lab", { strategy: "backfill" }), pod("first", limited("1h")));
+    model.add(pod("wide", { queue: "lab", gpus: 8 }));
+    const metadata = isOwned ? ownedBy(model.add(batchJob("quick", 1, limited("10m")))) : {};
+    model.add(pod("quick", { ...limited("10m"), metadata }));
+    expect(model.job("quick")?.state).toBe("running");
+    return model;
+  }
+
+  test("is evicted when the reservation that it passed falls due, and no sooner, also by a new scheduler", () => {
+    const model = overtakenBy(true);
+    model.wait(1800);
+    expect(model.sentBack()).toEqual([]);
+    model.restart();
+    model.end("first", 0);
+    expect(model.why("wide")?.message).toContain("default/quick");
+    expect(model.sentBack()).toEqual(["quick"]);
+  });
+
+  test("has all of its limit, though the job that it passed could start sooner", () => {
+    const model = overtakenBy(true);
+    model.end("first", 0);
+    expect(model.sentBack()).toEqual([]);
+  });
+
+  test("runs on if nothing would make it again, and the idle room is backfilled", () => {
+    const model = overtakenBy(false);
+    model.wait(3600);
+    model.end("first", 0);
+    model.add(pod("filler", limited("10m")));
+    expect([model.sentBack(), model.job("filler")?.state]).toEqual([[], "running"]);
+  });
+
+  test("runs on if it passed nobody", () => {
+    const model = new Model(node("n1"), queue("lab", { strategy: "backfill" }));
+    model.add(
+      pod("late", { ...limited("10m"), metadata: ownedBy(model.add(batchJob("late", 1, limited("10m")))) }),
+    );
+    model.add(pod("wide", { queue: "lab", gpus: 8 }));
+    model.wait(3600);
+    expect(model.sentBack()).toEqual([]);
+    expect(model.why("wide")?.message).toContain("default/late");
+  });
+});

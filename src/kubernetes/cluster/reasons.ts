@@ -23,14 +23,3 @@ export function refineReason(cluster: Cluster, group: Group, reason: Reason): Re
   }
   return reason;
 }
-
-/** Whether more nodes would let the job start: the one case in which an autoscaler should act. */
-export function lacksNodes(
-  cluster: Cluster,
-  group: Group,
-  { code, resource = "", needed = 0 }: Reason,
-): boolean {
-  if (code !== "Oversized") return code === "Resources";
-  const queues = cluster.policies.lineage(group.summary.queue);
-  return queues.every(({ definition }) => needed <= (definition.capability?.[resource] ?? Infinity));
-}

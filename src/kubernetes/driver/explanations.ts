@@ -6,7 +6,7 @@
 import type { ReasonCode, Standing } from "../../engine/index.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { Group } from "../cluster/group.js";
-import { lacksNodes, refineReason } from "../cluster/reasons.js";
+import { refineReason } from "../cluster/reasons.js";
 
 /** The one reason for which the cluster autoscaler and Karpenter add nodes. */
 export const UNSCHEDULABLE = "Unschedulable";
@@ -61,7 +61,7 @@ export class Explanations {
 
   private explain(group: Group, standing: Standing): Explanation {
     const reason = refineReason(this.cluster, group, standing.reason);
-    const needsNodes = lacksNodes(this.cluster, group, standing.reason);
+    const needsNodes = standing.lacksNodes === true;
     const { queue } = group.summary;
     if (standing.position > FRONT_OF_LINE && CHANGEABLE.includes(reason.code)) {
       const waitsFor = needsNodes ? "room on the nodes" : "its turn";
@@ -74,13 +74,20 @@ export class Explanations {
   }
 }
 
+export function pastCapability(queue: string): Explanation {
+  return {
+    reason: "Capability",
+    message: `Capability: More nodes would not help, as it would pass the capability of queue ${queue}.`,
+  };
+}
+
 function wasOutOfLine({ reason }: Explanation): boolean {
   return ![UNSCHEDULABLE, "Queued", ...CHANGEABLE].includes(reason);
 }
 
 function holdSeconds(position: number, pods: number, isNewReason: boolean): number {
-  if (position > FRONT_OF_LINE) return MAX_HOLD_SECONDS;
-  const seconds = Math.min(Math.max(MIN_HOLD_SECONDS, position, pods), MAX_HOLD_SECONDS);
+  const wanted = position > FRONT_OF_LINE ? Infinity : Math.max(MIN_HOLD_SECONDS, position, pods);
+  const seconds = Math.min(wanted, MAX_HOLD_SECONDS);
   return isNewReason ? seconds / 10 : seconds;
 }
 

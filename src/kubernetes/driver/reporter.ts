@@ -8,7 +8,8 @@ import type { Marks } from "../objects/marks.js";
 import { WITHOUT_GATE } from "./admission-gate.js";
 import { Backlog } from "./backlog.js";
 import type { DriverContext } from "./context.js";
-import { type Explanation, Explanations, UNSCHEDULABLE } from "./explanations.js";
+import { type Explanation, Explanations, pastCapability, UNSCHEDULABLE } from "./explanations.js";
+import { NodeDemand } from "./node-demand.js";
 import {
   boundPodStatus,
   doomedPodStatus,
@@ -96,6 +97,7 @@ export class Reporter {
       if (waitingJobs === 0 || children.length > 0) continue;
       for (const standing of engine.line(name)) standings.set(standing.job, standing);
     }
+    const demand = new NodeDemand(cluster.policies, queues);
     // The front of each line comes first, in case there is more to write than one review takes on.
     const inLineOrder = [...standings.keys()].flatMap((id) => cluster.jobs.byId.get(id) ?? []);
     for (const group of [...inLineOrder, ...groups.filter(({ id }) => !standings.has(id))]) {
@@ -106,7 +108,11 @@ export class Reporter {
       const explanation = this.explanations.of(group, standing, now);
       this.reviewPodGroup(group, open.has(group.summary.queue), explanation, now);
       const marks = { ...group.marks, failingSince: standing?.failingSince };
-      for (const member of group.members.values()) this.reviewPod(member, explanation, marks, now);
+      const stopped = standing && demand.beyondCapability(group, standing);
+      for (const member of group.members.values()) {
+        const queue = stopped?.get(member);
+        this.reviewPod(member, queue ? pastCapability(queue) : explanation, marks, now);
+      }
     }
   }
 

@@ -27,7 +27,7 @@ export function waitingPodStatus(
 ): object | undefined {
   const newMarks = (Object.keys(MARKS) as (keyof Marks)[]).flatMap((mark) => {
     const at = marks[mark];
-    if (at === undefined || pod.marks[mark] !== undefined) return [];
+    if (at === undefined || Math.floor(at) === pod.marks[mark]) return [];
     return { type: MARKS[mark], status: "True", lastTransitionTime: isoSeconds(at) };
   });
   const isExplained = pod.explanation?.reason === reason && pod.explanation.message === message;
