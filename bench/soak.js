@@ -25,6 +25,7 @@ const VICTIMS = [
   ["server", "launcher"],
   ["launcher"],
   ["wrappers"],
+  ["launcher", "wrappers"],
   ["server", "launcher", "wrappers"],
 ];
 

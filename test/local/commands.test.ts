@@ -8,7 +8,7 @@ import { startMachine, waitFor } from "./machine.js";
 
 const awkwardText = fc.string({
   unit: fc.oneof(
-    fc.constantFrom(..." \t\n'\"\\$`#*?;&|<>(){}=-~%", `\${E0}`, "é", "😀"),
+    fc.constantFrom(..." \t\n'\"\\$`#*?;&|<>(){}=-~%", `\${E0}`, "é", "ā", "ă", "ĈÿȈ", "😀"),
     fc.constantFrom(..."ab1"),
   ),
 });
@@ -91,6 +91,14 @@ test("a job creates files with its submitter's umask", async () => {
   for (const umask of ["0077", "0002", "0000"]) {
     expect((await machine.run("umask", { umask: Number.parseInt(umask, 8) })).output).toBe(`${umask}\n`);
   }
+});
+
+test("a job gets nothing of the job before it: no variable, umask, directory or input", async () => {
+  const machine = await startMachine();
+  const show = ["/bin/sh", "-c", "/usr/bin/env | /usr/bin/grep -v ^HEADWAY_; umask; /bin/cat"];
+  const first = await machine.run(show, { env: {} });
+  await machine.run("true", { env: { A: "1", B: "2", C: "3", D: "4", E: "5" }, umask: 0o777, cwd: "/" });
+  expect((await machine.run(show, { env: {} })).output).toBe(first.output);
 });
 
 test("a job inherits no open file, and ignores or blocks no signal", async () => {

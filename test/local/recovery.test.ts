@@ -166,7 +166,10 @@ test("a stored job that Linux refuses to start fails, and the server carries on"
   database.close();
   await machine.start({ cpus: 4 });
 
-  expect(await machine.ended(id)).toMatchObject({ state: "failed", note: expect.stringContaining("E2BIG") });
+  expect(await machine.ended(id)).toMatchObject({
+    state: "failed",
+    note: expect.stringContaining("larger than Linux allows"),
+  });
   expect((await machine.run(["/bin/true"], { env: {} })).state).toBe("succeeded");
 });
 

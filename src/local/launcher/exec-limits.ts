@@ -1,32 +1,24 @@
 /** Refuses at submission what no process could be given. The messages never show a variable's value. */
 
-import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { checkPattern } from "../../backend/patterns.js";
 import { formatAmount, MEMORY } from "../../engine/index.js";
+import { maxExecBytes } from "./proc.js";
 
 const KIB = 1024;
 /** Linux passes no longer argument or variable to a program, and the wrapper adds a few bytes. */
 const MAX_STRING_BYTES = 128 * KIB - 16;
 const MAX_PATH_BYTES = 4095;
 const MAX_FILE_NAME_BYTES = 255;
-/** The wrapper lists them all in one variable of its own. */
+/** The wrapper lists them all in one argument. */
 const MAX_VARIABLES = 10_000;
-/** A string's pointer and NUL, and for a variable, its name in the wrapper and its entry in that list, twice. */
+/** A string's pointer and NUL, and for a variable, its name in the wrapper and its entry in that list. */
 const WORD_OVERHEAD_BYTES = 9;
-const VARIABLE_OVERHEAD_BYTES = WORD_OVERHEAD_BYTES + 24;
-/** The wrapper's script and paths, and the variables that Headway adds. */
+const VARIABLE_OVERHEAD_BYTES = WORD_OVERHEAD_BYTES + 15;
+/** The wrapper's paths, and the variables that Headway adds. */
 const RESERVED_BYTES = 16 * KIB;
-
-let maxTotalBytes: number | undefined;
-
-/** Linux allows a quarter of the limit on the stack, which jobs inherit from the server, within fixed bounds. */
-function readMaxTotalBytes(): number {
-  const stack = /^Max stack size +(\d+)/m.exec(readFileSync("/proc/self/limits", "latin1"))?.[1] ?? Infinity;
-  return Math.max(128 * KIB, Math.min(Number(stack) / 4, 6 * KIB * KIB));
-}
 
 export function checkProgram({
   command,
@@ -58,9 +50,8 @@ export function checkProgram({
     if (name === "" || name.includes("=")) refuse('The name of a variable is empty or contains "=".');
     total += measure(`${name}=${value}`, `The variable ${name}`) + VARIABLE_OVERHEAD_BYTES;
   }
-  maxTotalBytes ??= readMaxTotalBytes();
-  if (total > maxTotalBytes) {
-    const [size, most] = [total, maxTotalBytes].map((bytes) => formatAmount(MEMORY, bytes));
+  if (total > maxExecBytes()) {
+    const [size, most] = [total, maxExecBytes()].map((bytes) => formatAmount(MEMORY, bytes));
     refuse(
       `The command and its environment take ${size}, and Linux starts no program with more than ${most}.`,
     );

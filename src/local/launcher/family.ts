@@ -21,7 +21,7 @@ export class Family {
   readonly marks: ReturnType<typeof marksOf>;
   /** The command and all that stems from it. */
   readonly members = new Map<number, ProcessInfo>();
-  /** The wrapper and the shells around it, and the copier of the log. They get no signal. */
+  /** The wrapper, and the shell and the copier of the log around it. They get no signal. */
   readonly helpers = new Map<number, ProcessInfo>();
   session: number | undefined;
   private rolesAreFinal = false;
@@ -42,13 +42,19 @@ export class Family {
     }
   }
 
+  /** The shell that leads the session does not count: it lives on, for the next task. */
+  get isEmpty(): boolean {
+    return this.members.size === 0 && [...this.helpers.keys()].every((pid) => pid === this.session);
+  }
+
   knows({ pid, startTicks }: ProcessInfo): boolean {
     return (this.members.get(pid) ?? this.helpers.get(pid))?.startTicks === startTicks;
   }
 
   add(process: ProcessInfo): void {
     if (this.knows(process)) return;
-    const mayHelp = !this.rolesAreFinal || readLockLimit(process.pid) === this.marks.helper;
+    const mayHelp =
+      !this.rolesAreFinal || process.pid === this.session || readLockLimit(process.pid) === this.marks.helper;
     (mayHelp ? this.helpers : this.members).set(process.pid, process);
   }
 

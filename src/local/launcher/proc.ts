@@ -100,6 +100,16 @@ export function listInheritableDescriptors(): number[] {
     });
 }
 
+let execBytes: number | undefined;
+
+/** For a program's arguments and environment, Linux allows a quarter of the limit on the stack, within fixed bounds. */
+export function maxExecBytes(): number {
+  const readStack = (): number =>
+    Number(/^Max stack size +(\d+)/m.exec(readShortFile("/proc/self/limits"))?.[1] ?? Infinity);
+  execBytes ??= Math.max(128 * 1024, Math.min(readStack() / 4, 6 * 1024 * 1024));
+  return execBytes;
+}
+
 export function readBootId(): string {
   return readShortFile("/proc/sys/kernel/random/boot_id").trim();
 }

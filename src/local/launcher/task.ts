@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { SignalRequest } from "../../backend/job-options.js";
@@ -10,7 +9,8 @@ import { type Families, type Family, parentsFirst } from "./family.js";
 import { MemoryGauge } from "./memory.js";
 import { isStillRunning, type ProcessInfo, readBootId, readVariable, trySignal } from "./proc.js";
 import type { TaskEnd, TaskProgram, TaskRequest } from "./protocol.js";
-import { spawnWrapper } from "./wrapper.js";
+import { Shell } from "./shell.js";
+import { prepareInvocation } from "./wrapper.js";
 
 type Outcome = Omit<TaskEnd, "interrupted">;
 
@@ -112,23 +112,27 @@ export class Task {
 
   /** Undefined when this wrapper did not get to run the command. */
   private async launch(): Promise<Outcome | undefined> {
-    const { claimPath } = this.request;
+    const invocation = prepareInvocation(this.program, this.request, accountToRunAs(this.program.user));
+    const shell = await Shell.take();
     this.confine();
-    const shell = spawnWrapper(this.program, this.request, accountToRunAs(this.program.user));
-    if (shell.pid === undefined) throw (await once(shell, "error"))[0];
     this.families.setSession(this.family, shell.pid);
-    shell.on("exit", () => this.wake?.());
-    const hasExited = (): boolean => shell.exitCode !== null || shell.signalCode !== null;
+    shell.run(invocation, () => this.wake?.());
+    const outcome = await this.follow(shell);
+    this.families.setSession(this.family, undefined);
+    shell.release();
+    return outcome;
+  }
 
+  private async follow(shell: Shell): Promise<Outcome | undefined> {
+    const { claimPath } = this.request;
     // Most short jobs are over by the first look.
     await this.pause(FIRST_LOOK_MS);
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, CLEAR_MS)) {
       const claim = readClaim(claimPath);
       if (claim?.wrapper?.session === shell.pid) return this.seeThrough(claim.wrapper);
-      if (hasExited()) {
-        if (claim === undefined && shell.exitCode === 0)
+      if (shell.status !== undefined) {
+        if (claim === undefined && shell.status === 0)
           return { exitCode: undefined, problem: "Its claim file was removed." };
-        this.families.setSession(this.family, undefined);
         if (!claim?.wrapper) await this.waitToRetry(`cannot write ${claimPath}`);
         return undefined;
       }
@@ -171,7 +175,7 @@ export class Task {
   private async settleEmptyClaim(): Promise<void> {
     const { claimPath } = this.request;
     this.families.census(this.family);
-    if (this.family.helpers.size + this.family.members.size > 0) await sleep(CLEAR_MS);
+    if (!this.family.isEmpty) await sleep(CLEAR_MS);
     else if (readClaim(claimPath)?.wrapper === undefined) rmSync(claimPath, { force: true });
   }
 
@@ -198,7 +202,7 @@ export class Task {
       const members = [...this.family.members.values()].sort(parentsFirst);
       if (this.commandEnded && members.length === 0) {
         emptyAtMs = Math.min(emptyAtMs, performance.now());
-        if (this.family.helpers.size === 0 || performance.now() - emptyAtMs > COPIER_PATIENCE_MS) return;
+        if (this.family.isEmpty || performance.now() - emptyAtMs > COPIER_PATIENCE_MS) return;
       }
 
       const overdueMs = performance.now() - this.killAtMs;
@@ -242,7 +246,7 @@ export class Task {
     for (const pid of this.family.helpers.keys()) trySignal(pid, "SIGCONT");
   }
 
-  /** Ends early on news: an order to stop, or the end of the shell. */
+  /** Ends early on news: an order to stop, or the shell's word that the task is over. */
   private pause(ms: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, ms);

@@ -1,11 +1,12 @@
-/** Every task runs under a small shell, the wrapper, in a session of its own, so it outlives the server. */
+/** The shell code under which every task runs. A subshell, the wrapper, keeps the claim and waits for the command. */
 
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { closeSync, constants, fchownSync, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { closeSync, constants, fchownSync, openSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { HeadwayError } from "../../backend/errors.js";
 import { isRoot, type UnixUser } from "../machine/unix-users.js";
+import { maxExecBytes } from "./proc.js";
 import type { TaskProgram, TaskRequest } from "./protocol.js";
 
 /** The environment variable that holds a task's key. */
@@ -14,29 +15,31 @@ export const MARKER = "HEADWAY_TASK";
 /** As `env` exits when it cannot enter the directory. */
 const CANNOT_PREPARE = 125;
 
-const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
+export const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
 
 /**
+ * - `run` is called for each task, with its settings in variables. It prints whether it got to claim the task.
  * - `set -C` creates the claim exclusively, so a task that is launched twice runs once.
  * - Output goes through a pipe, and `cat` adds it to the log. A job that had the file itself would empty it with
  *   `>/dev/stderr`, which opens it anew. For that the pipe must be the job's own. A full disk slows the job down and
  *   costs it output, but does not break the pipe.
  * - The wrapper's traps do nothing, rather than ignore the signals: the command would inherit that.
- * - The submitter's variables travel as the values of E0, E1 and so on, and `env -S` unpacks them. So they have
+ * - The submitter's variables travel as the values of E0, E1 and so on, which only `export_variables` sets, and
+ *   `env -S` unpacks them. So they have
  *   no effect on this shell or on `setpriv`, which may be root, and never show in a command line.
  * - The submitter's own log and the copy of their script are opened, made and removed only after root is dropped.
- *   The script comes in as the shell's input. Errors get a pipe of their own only if they have a file of their own.
+ *   The script comes in as the input. Errors get a pipe of their own only if they have a file of their own.
  * - Only the command joins the task's control group, so the wrapper lives to tell when the kernel kills that.
  * - `mark` is explained at `marksOf`. The limit is -w in dash, and -x in other shells.
  */
-const SCRIPT = `
+export const FUNCTIONS = `
 mark() { ulimit -S -w $1 || ulimit -S -x $1; }
 trap '' HUP INT QUIT TERM USR1 USR2
-mark $HELPER_MARK
 set -C
-command exec 3>"$CLAIM" || exit
+export COPY TRUNCATE
 make_folder() { [ -z "$MAKE_FOLDERS" ] || $DROP_ROOT mkdir -p "\${1%/*}/" 3>&-; }
 prepare() {
+  [ -z "$COPY" ] || rm -f "$INPUT"
   [ -z "$COPY" ] || $DROP_ROOT sh -c 'mkdir -m 700 "\${COPY%/*}" && cat >"$COPY" && chmod 700 "$COPY"' headway || return
   for file in "$LOG" "$ERROR_LOG"; do
     [ "$file" ] || continue
@@ -54,6 +57,7 @@ task() {
     mark $MEMBER_MARK
     exec 2>&4 3>&- 4>&-
     prepare || exit ${CANNOT_PREPARE}
+    export_variables
     exec $DROP_ROOT env -i -C "$DIRECTORY" -S "$VARIABLES" "$@" </dev/null
   )
   code=$?
@@ -67,12 +71,20 @@ copy() {
   [ -z "$1" ] || { make_folder "$1"; $DROP_ROOT tee -a "$1" 2>&1 3>&-; }
   until cat; do sleep 1; done
 }
-[ -z "$UMASK" ] || umask "$UMASK"
-if [ -z "$ERROR_LOG" ]; then
-  task "$@" 4>&1 | copy "$LOG"
-else
-  { { task "$@" 4>&1 >&5 5>&- 6>&- | copy "$ERROR_LOG" >&6 5>&- 6>&-; } 5>&1 | copy "$LOG" 6>&-; } 6>&1
-fi
+pipeline() {
+  umask $UMASK
+  if [ -z "$ERROR_LOG" ]; then
+    task "$@" 4>&1 | copy "$LOG"
+  else
+    { { task "$@" 4>&1 >&5 5>&- 6>&- | copy "$ERROR_LOG" >&6 5>&- 6>&-; } 5>&1 | copy "$LOG" 6>&-; } 6>&1
+  fi
+}
+run() {
+  mark $HELPER_MARK
+  umask 077
+  pipeline "$@" <"$INPUT" >>"$OUTPUT" 3>"$CLAIM"
+  echo $?
+}
 `;
 
 /**
@@ -85,28 +97,36 @@ export function marksOf(key: string): { readonly member: string; readonly helper
   return { member: `${number}1`, helper: `${number}0` };
 }
 
-/** What the shell is started with. `user` is given when the task is to run as somebody other than this process. */
-function wrapperInvocation(
+/**
+ * Makes the task's files, and gives the shell code that runs it. `user` is given when it is to run as somebody other
+ * than this process. The code is one group, so a shell that gets only a part of it runs nothing.
+ */
+export function prepareInvocation(
   program: TaskProgram,
   task: TaskRequest,
   user: UnixUser | undefined,
-): { args: string[]; env: Record<string, string> } {
-  // The marker comes first: `env` reads no options after it, whatever the other names look like.
+): (string | Buffer)[] {
   const copy = copyPathOf(program, task);
-  const all: Record<string, string> = {
-    ...program.env,
+  const inherited = inheritedExports(program);
+  // Of two with one name, the later counts.
+  const own = Object.entries({
     ...task.variables,
     ...(copy && { HEADWAY_SCRIPT: copy }),
-  };
-  const { [MARKER]: _inherited, ...given } = all;
-  const variables = Object.entries(given).map(([name, value]) => `${name}=${value}`);
-  variables.unshift(`${MARKER}=${task.key}`);
-  const marks = marksOf(task.key);
-  const env: Record<string, string> = {
-    PATH: SYSTEM_PATH,
     [MARKER]: task.key,
-    SCRIPT,
+  });
+  const names = Array.from({ length: inherited.count + own.length }, (_, index) => `\${E${index}}`);
+  const command = program.command.map((word, place) =>
+    copy && place === program.script?.word ? copy : word,
+  );
+  if (task.lastArgument !== undefined) command.push(task.lastArgument);
+  // `env` would take a program with "=" in its name for one more variable. `nice` runs it unchanged.
+  if (command[0]?.includes("=")) command.unshift("/usr/bin/nice", "-n0", "--");
+
+  const marks = marksOf(task.key);
+  const settings = {
     CLAIM: task.claimPath,
+    INPUT: program.script ? writeScript(program.script.base64, task) : "/dev/null",
+    OUTPUT: createLog(task.logPath, user),
     CGROUP: task.cgroup ?? "",
     MEMBER_MARK: marks.member,
     HELPER_MARK: marks.helper,
@@ -118,17 +138,42 @@ function wrapperInvocation(
     ERROR_LOG: task.ownLog?.errorPath ?? "",
     MAKE_FOLDERS: task.ownLog?.makesFolders ? "yes" : "",
     TRUNCATE: task.ownLog?.truncate ? "yes" : "",
-    UMASK: program.umask?.toString(8) ?? "",
-    VARIABLES: variables.map((_, index) => `\${E${index}}`).join(" "),
+    UMASK: (program.umask ?? process.umask()).toString(8),
+    // `env` reads no options after the first variable, whatever the other names look like.
+    VARIABLES: `${MARKER}= ${names.join(" ")}`,
   };
-  for (const [index, variable] of variables.entries()) env[`E${index}`] = variable;
-  const command = program.command.map((word, place) =>
-    copy && place === program.script?.word ? copy : word,
-  );
-  if (task.lastArgument !== undefined) command.push(task.lastArgument);
-  // `env` would take a program with "=" in its name for one more variable. `nice` runs it unchanged.
-  const prefix = command[0]?.includes("=") ? ["/usr/bin/nice", "-n0", "--"] : [];
-  return { args: ["-c", 'eval "$SCRIPT"', "headway-task", ...prefix, ...command], env };
+  const assignments = Object.entries(settings).map(([name, value]) => `${name}=${quote(value)}`);
+  return [
+    `{ ${assignments.join(" ")}; export_variables() { export ${toExports(own, inherited.count)} `,
+    inherited.code,
+    `; }; run ${command.map(quote).join(" ")}; }\n`,
+  ];
+}
+
+const exportsByProgram = new WeakMap<TaskProgram, { readonly code: Buffer; readonly count: number }>();
+
+/** It may be megabytes, so the tasks of a program share one copy. */
+function inheritedExports(program: TaskProgram): { readonly code: Buffer; readonly count: number } {
+  let exports = exportsByProgram.get(program);
+  if (exports === undefined) {
+    const variables = Object.entries(program.env);
+    if (variables.reduce((size, [, value]) => size + value.length, 0) > maxExecBytes()) {
+      throw new Error("its environment is larger than Linux allows");
+    }
+    exports = { code: Buffer.from(toExports(variables, 0)), count: variables.length };
+    exportsByProgram.set(program, exports);
+  }
+  return exports;
+}
+
+function toExports(variables: readonly (readonly [string, string])[], first: number): string {
+  return variables.map(([name, value], place) => `E${first + place}=${quote(`${name}=${value}`)}`).join(" ");
+}
+
+/** Between single quotes a shell gives no character a meaning. It would drop a NUL, which none may have. */
+function quote(text: string): string {
+  if (text.includes("\0")) throw new Error("its command or environment contains a NUL character");
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** It keeps its name, in a folder that nobody can name before it is made. */
@@ -141,37 +186,20 @@ function copyPathOf({ command, script }: TaskProgram, { key }: TaskRequest): str
   return `/tmp/headway-${folder}/${name}`;
 }
 
-/** A file without a name, from which the wrapper reads the script. */
-function openScript(base64: string, { claimPath }: TaskRequest): number {
-  const path = `${claimPath}.script`;
+/** The name is this launcher's own, so that a second launch cannot change the file under the first. */
+function writeScript(base64: string, { claimPath }: TaskRequest): string {
+  const path = `${claimPath}.${process.pid}.script`;
   writeFileSync(path, base64, { encoding: "base64", mode: 0o600 });
-  const file = openSync(path, "r");
-  unlinkSync(path);
-  return file;
+  return path;
 }
 
-/** The shell ends once the command has, and all that was written to the pipe is in the log. */
-export function spawnWrapper(
-  program: TaskProgram,
-  task: TaskRequest,
-  user: UnixUser | undefined,
-): ChildProcess {
-  const { args, env } = wrapperInvocation(program, task, user);
-  const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = constants;
-  const log = openSync(task.logPath, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0o600);
-  let script: number | undefined;
+function createLog(path: string, user: UnixUser | undefined): string {
+  const log = openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
   try {
-    script = program.script && openScript(program.script.base64, task);
     if (user) fchownSync(log, user.uid, user.gid);
-    return spawn("/bin/sh", args, {
-      cwd: "/",
-      env,
-      detached: true,
-      stdio: [script ?? "ignore", log, "ignore"],
-    });
+    return path;
   } finally {
     closeSync(log);
-    if (script !== undefined) closeSync(script);
   }
 }
 
