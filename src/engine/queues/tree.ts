@@ -225,7 +225,7 @@ function whyStopped({ name, defined, problem, closed, children, spec }: Queue): 
   }
   if (!closed) return undefined;
   const message = spec.closed
-    ? `Queue ${name} is closed. To open it: headway queue open ${name}`
+    ? `Queue ${name} is closed. An admin can open it with: headway queue open ${name}`
     : `Queue ${name} is under a closed queue.`;
   return { code: "QueueClosed", message };
 }
