@@ -37,6 +37,8 @@ export class State implements Arena {
     lines.admitReturning();
     lines.keepPlaces();
     lines.settle();
+    if (!this.heldRoom.isEmpty) this.heldRoom.releaseUseless();
+    lines.settle();
     tree.pastUse.post(world.now);
     if (this.unlearnt.length === 0) return;
     for (const { queue, user, resources, from, until } of this.unlearnt.splice(0)) {

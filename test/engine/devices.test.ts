@@ -2,13 +2,18 @@ import { describe, expect, test } from "vitest";
 import { GPU } from "../../src/engine/index.js";
 import { cluster } from "./lab.js";
 
-const devicesOf = ({ starts }) => starts.map(({ job, tasks }) => [job, ...tasks.flatMap((task) => task.devices)].join(" "));
+const devicesOf = ({ starts }) =>
+  starts.map(({ job, tasks }) => [job, ...tasks.flatMap((task) => task.devices)].join(" "));
 
 describe("a node's devices", () => {
-  const machine = (more) => cluster().node("node-1", { gpus: 4 }, { devices: GPU, deviceNames: [..."abcd"], ...more });
+  const machine = (more) =>
+    cluster().node("node-1", { gpus: 4 }, { devices: GPU, deviceNames: [..."abcd"], ...more });
 
   test("are named by each start, and a fraction joins the fullest one that has room", () => {
-    const lab = machine().submit("half", { gpus: 0.5 }).submit("two", { gpus: 2 }).submit("quarter", { gpus: 0.25 });
+    const lab = machine()
+      .submit("half", { gpus: 0.5 })
+      .submit("two", { gpus: 2 })
+      .submit("quarter", { gpus: 0.25 });
 
     expect(devicesOf(lab.pass())).toEqual(["half a", "two b c", "quarter a"]);
   });
@@ -20,7 +25,9 @@ describe("a node's devices", () => {
   });
 
   test("get no job while they are out of service, and a job that needs them is told so", () => {
-    const lab = machine({ outOfService: ["a"] }).submit("all", { gpus: 4 }).submit("one", { gpus: 1 });
+    const lab = machine({ outOfService: ["a"] })
+      .submit("all", { gpus: 4 })
+      .submit("one", { gpus: 1 });
 
     expect(devicesOf(lab.pass())).toEqual(["one b"]);
     expect(lab.why("all").message).toContain("1 is out of service");
@@ -28,7 +35,9 @@ describe("a node's devices", () => {
   });
 
   test("that a reservation needs are the busy ones, so the idle ones stay spare", () => {
-    const lab = machine().queue("lab", "backfill").running({ gpus: 2 }, { limit: "1h", task: { devices: ["c", "d"] } });
+    const lab = machine()
+      .queue("lab", "backfill")
+      .running({ gpus: 2 }, { limit: "1h", task: { devices: ["c", "d"] } });
     lab.submit("big", { gpus: 3 }).submit("long", { gpus: 1 }).submit("longer", { gpus: 1 });
 
     expect(lab.pass().started).toEqual(["long"]);
@@ -47,14 +56,18 @@ describe("claims", () => {
   /** One node with four claimables, of which the last three share a switch. */
   function claimable() {
     const lab = cluster({ cpus: 8 });
-    for (const id of "wxyz") lab.engine.setClaimable({ id, node: "node-1", attributes: { switch: id === "w" ? "1" : "2" } });
+    for (const id of "wxyz")
+      lab.engine.setClaimable({ id, node: "node-1", attributes: { switch: id === "w" ? "1" : "2" } });
     lab.engine.setClaimableSet("any", [..."wxyz"]);
     lab.engine.setClaimableSet("first", ["w"]);
     return lab;
   }
   const claiming = (claim, more) => ({ task: { claims: [claim] }, ...more });
   const one = (set) => [{ set, count: 1 }];
-  const idsOf = ({ starts }) => starts.flatMap(({ tasks }) => tasks.map(({ allocations }) => allocations[0].flatMap(({ ids }) => ids).join("")));
+  const idsOf = ({ starts }) =>
+    starts.flatMap(({ tasks }) =>
+      tasks.map(({ allocations }) => allocations[0].flatMap(({ ids }) => ids).join("")),
+    );
 
   test("get claimables with one value of the attribute that must match", () => {
     const claim = { requests: [[{ set: "any", count: 2 }]], matching: [{ attribute: "switch" }] };
@@ -71,7 +84,13 @@ describe("claims", () => {
   test("fall back to a later option", () => {
     const claim = { requests: [[...one("first"), { set: "any", count: 2 }]] };
 
-    expect(idsOf(claimable().submit("job", { cpus: 1 }, claiming(claim, { replicas: 2 })).pass())).toEqual(["w", "xy"]);
+    expect(
+      idsOf(
+        claimable()
+          .submit("job", { cpus: 1 }, claiming(claim, { replicas: 2 }))
+          .pass(),
+      ),
+    ).toEqual(["w", "xy"]);
   });
 
   test("with one id share their allocation until the last task ends", () => {

@@ -15,17 +15,23 @@ describe("between users", () => {
     return lab;
   }
 
-  test.each(["priority-based-traverse", "intelligent", "balance"])("under %s, the lighter user is next", (strategy) => {
-    expect(buried(strategy, { ...byUse, agingInterval: 10 * HOUR }).order()).toEqual(["l1", "h2", "h3"]);
-  });
+  test.each(["priority-based-traverse", "intelligent", "balance"])(
+    "under %s, the lighter user is next",
+    (strategy) => {
+      expect(buried(strategy, { ...byUse, agingInterval: 10 * HOUR }).order()).toEqual(["l1", "h2", "h3"]);
+    },
+  );
 
-  test.each(["priority-based-fifo", "backfill"])("under %s, the job that holds the line or reserves keeps its place", (strategy) => {
-    const lab = buried(strategy);
+  test.each(["priority-based-fifo", "backfill"])(
+    "under %s, the job that holds the line or reserves keeps its place",
+    (strategy) => {
+      const lab = buried(strategy);
 
-    expect(lab.order()).toEqual(["h2", "l1", "h3"]);
-    expect(lab.at("4h").finish("h1").pass().started).toEqual(["h2"]);
-    expect(lab.at("8h").finish("h2").pass().started).toEqual(["l1"]);
-  });
+      expect(lab.order()).toEqual(["h2", "l1", "h3"]);
+      expect(lab.at("4h").finish("h1").pass().started).toEqual(["h2"]);
+      expect(lab.at("8h").finish("h2").pass().started).toEqual(["l1"]);
+    },
+  );
 
   test("submission order wins where the strategy promises it", () => {
     expect(buried("creationtime-based-traverse").order()).toEqual(["h2", "h3", "l1"]);
@@ -52,19 +58,25 @@ describe("between users", () => {
   test.each([
     [9, "b"],
     [11, "a"],
-  ])("use halves every half-life: 10 hours, a day later, weigh about as much as 5 (%d half hours)", (halfHours, first) => {
-    const lab = cluster({ gpus: 1 }).queue("lab", undefined, { ...byUse, halfLife: 24 * HOUR });
-    const run = { queue: "lab", resources: amounts({ gpus: 10 }) };
-    lab.engine.learnUse({ ...run, user: "a", from: 0, until: HOUR });
-    lab.engine.learnUse({ ...run, user: "b", from: 24.25 * HOUR, until: 24.25 * HOUR + halfHours * 180 });
-    lab.at("25h").submit("a", { gpus: 1 }, { user: "a" }).submit("b", { gpus: 1 }, { user: "b" });
+  ])(
+    "use halves every half-life: 10 hours, a day later, weigh about as much as 5 (%d half hours)",
+    (halfHours, first) => {
+      const lab = cluster({ gpus: 1 }).queue("lab", undefined, { ...byUse, halfLife: 24 * HOUR });
+      const run = { queue: "lab", resources: amounts({ gpus: 10 }) };
+      lab.engine.learnUse({ ...run, user: "a", from: 0, until: HOUR });
+      lab.engine.learnUse({ ...run, user: "b", from: 24.25 * HOUR, until: 24.25 * HOUR + halfHours * 180 });
+      lab.at("25h").submit("a", { gpus: 1 }, { user: "a" }).submit("b", { gpus: 1 }, { user: "b" });
 
-    expect(lab.pass().started).toEqual([first]);
-  });
+      expect(lab.pass().started).toEqual([first]);
+    },
+  );
 });
 
 test("a job is told when ageing has set its place", () => {
-  const lab = cluster({ gpus: 1 }).queue("lab", "intelligent").running({ gpus: 1 }).submit("old", { gpus: 1 });
+  const lab = cluster({ gpus: 1 })
+    .queue("lab", "intelligent")
+    .running({ gpus: 1 })
+    .submit("old", { gpus: 1 });
   lab.at("30m").submit("new", { gpus: 1 }, { priority: 2 }).pass();
 
   expect(lab.engine.standing("old").placedBy).toBe("Waiting has raised its priority from 1 to 4.");
@@ -84,11 +96,16 @@ describe("between queues", () => {
 
     expect(lab.pass().started).toEqual([]);
     expect(lab.why("h3")).toMatchObject({ code: "Overused", blockedBy: "big" });
-    expect(lab.why("h3").message).toContain("queue light has used nothing at weight 1, and queue heavy 7.98 GPU-hours");
+    expect(lab.why("h3").message).toContain(
+      "queue light has used nothing at weight 1, and queue heavy 7.98 GPU-hours",
+    );
     expect(lab.finish("h2").pass().started).toEqual(["big"]);
   });
 
-  test.each([[{ deserved: { gpus: 4 } }], [{ priority: 1, deserved: { gpus: 8 } }]])("%j outranks past use", (settings) => {
-    expect(contended(settings).pass().started).toEqual(["h3"]);
-  });
+  test.each([[{ deserved: { gpus: 4 } }], [{ priority: 1, deserved: { gpus: 8 } }]])(
+    "%j outranks past use",
+    (settings) => {
+      expect(contended(settings).pass().started).toEqual(["h3"]);
+    },
+  );
 });

@@ -5,8 +5,12 @@ import { cluster } from "./lab.js";
 
 /** `owner` deserves all 4 GPUs, which job `loan` of `borrower` holds. */
 function lent({ borrower, owner, loan, job } = {}) {
-  const lab = cluster({ gpus: 4 }).queue("borrower", undefined, borrower).running({ gpus: 4 }, { id: "loan", ...loan });
-  return lab.queue("owner", undefined, { deserved: { gpus: 4 }, preemption: "reclaim", ...owner }).submit("job", { gpus: 4 }, job);
+  const lab = cluster({ gpus: 4 })
+    .queue("borrower", undefined, borrower)
+    .running({ gpus: 4 }, { id: "loan", ...loan });
+  return lab
+    .queue("owner", undefined, { deserved: { gpus: 4 }, preemption: "reclaim", ...owner })
+    .submit("job", { gpus: 4 }, job);
 }
 
 test.each([
@@ -50,7 +54,9 @@ test.each([
   lab.running({ gpus: 1 }, { id: "loan-0" }).running({ gpus: 1 }, { id: "loan-1" });
   lab.queue("serve", undefined, { deserved: { gpus: 2 }, preemption: "reclaim" });
 
-  expect(lab.submit("web", { gpus: 1 }, { replicas: 2, minTasks: 1, independent }).pass().evicted).toEqual(evicted);
+  expect(lab.submit("web", { gpus: 1 }, { replicas: 2, minTasks: 1, independent }).pass().evicted).toEqual(
+    evicted,
+  );
 });
 
 test("a job is told when the room that it sees is held for a preemptor", () => {

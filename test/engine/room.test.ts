@@ -46,12 +46,16 @@ test("a resource that nobody lacks does not make a queue entitled", () => {
 describe("promised room", () => {
   const app = { minTasks: 1, minResources: amounts({ cpus: 2 }) };
   const withExecutor = (lab, id) =>
-    lab.change(id, { tasks: [...lab.specs.get(id).tasks, { name: "executor", request: amounts({ cpus: 1 }) }] });
+    lab.change(id, {
+      tasks: [...lab.specs.get(id).tasks, { name: "executor", request: amounts({ cpus: 1 }) }],
+    });
 
   test("keeps drivers from filling a queue", () => {
     const lab = cluster({ cpus: 8 }).queue("spark", undefined, { capability: { cpus: 2 } });
 
-    expect(lab.submit("first", { cpus: 1 }, app).submit("second", { cpus: 1 }, app).pass().started).toEqual(["first"]);
+    expect(lab.submit("first", { cpus: 1 }, app).submit("second", { cpus: 1 }, app).pass().started).toEqual([
+      "first",
+    ]);
   });
 
   test("goes to the job's later tasks, before any line", () => {
@@ -60,7 +64,9 @@ describe("promised room", () => {
     expect(lab.submit("urgent", { cpus: 1 }, { priority: 9 }).pass().started).toEqual([]);
     expect(lab.why("urgent").message).toContain("promised");
 
-    expect(withExecutor(lab, "app").pass().starts).toMatchObject([{ job: "app", tasks: [{ name: "executor" }] }]);
+    expect(withExecutor(lab, "app").pass().starts).toMatchObject([
+      { job: "app", tasks: [{ name: "executor" }] },
+    ]);
   });
 
   test("is kept only for the stated time", () => {
@@ -76,8 +82,13 @@ describe("limits", () => {
     const lab = cluster().node("a100", { gpus: 8 }).node("t4", { gpus: 2 }).pool("a100", "a100");
     const poolLimits = [{ pool: "a100", limit: amounts({ gpus: 2 }), description: "node group a100" }];
 
-    expect(submitMany(lab.queue("lab", undefined, { poolLimits }), 3, { gpus: 2 }).pass().started).toHaveLength(2);
-    expect(lab.why("job-2")).toMatchObject({ code: "Capability", message: expect.stringContaining("node group a100") });
+    expect(
+      submitMany(lab.queue("lab", undefined, { poolLimits }), 3, { gpus: 2 }).pass().started,
+    ).toHaveLength(2);
+    expect(lab.why("job-2")).toMatchObject({
+      code: "Capability",
+      message: expect.stringContaining("node group a100"),
+    });
   });
 
   test("a protected job gets no loan of a resource that `deserved` names", () => {
@@ -85,19 +96,30 @@ describe("limits", () => {
     submitMany(lab, 2, { gpus: 2 }, { task: { preemptible: false } }).submit("evictable", { gpus: 2 });
 
     expect(lab.pass().started).toEqual(["job-0", "evictable"]);
-    expect(lab.why("job-1")).toMatchObject({ code: "Overused", message: expect.stringContaining("protected") });
+    expect(lab.why("job-1")).toMatchObject({
+      code: "Overused",
+      message: expect.stringContaining("protected"),
+    });
   });
 
-  test.each(["priority-based-fifo", "backfill"])("under %s, a user at their ceiling holds up nobody", (strategy) => {
-    const lab = cluster({ gpus: 8 }).queue("lab", strategy, { userCapability: amounts({ gpus: 2 }) });
-    submitMany(lab, 4, { gpus: 1 }, { user: "eager" }).submit("other", { gpus: 2 }, { user: "other" });
+  test.each(["priority-based-fifo", "backfill"])(
+    "under %s, a user at their ceiling holds up nobody",
+    (strategy) => {
+      const lab = cluster({ gpus: 8 }).queue("lab", strategy, { userCapability: amounts({ gpus: 2 }) });
+      submitMany(lab, 4, { gpus: 1 }, { user: "eager" }).submit("other", { gpus: 2 }, { user: "other" });
 
-    expect(lab.pass().started).toEqual(["job-0", "job-1", "other"]);
-    expect(lab.why("job-2").message).toBe("It needs 1 GPU, and eager has 0 left under the user-capability of queue lab, 2.");
-  });
+      expect(lab.pass().started).toEqual(["job-0", "job-1", "other"]);
+      expect(lab.why("job-2").message).toBe(
+        "It needs 1 GPU, and eager has 0 left under the user-capability of queue lab, 2.",
+      );
+    },
+  );
 
   test("a branch that is too deep is refused", () => {
-    const chain = Array.from({ length: 100 }, (_, n) => ({ name: `q${n + 1}`, parent: n > 0 ? `q${n}` : undefined }));
+    const chain = Array.from({ length: 100 }, (_, n) => ({
+      name: `q${n + 1}`,
+      parent: n > 0 ? `q${n}` : undefined,
+    }));
 
     expect(checkQueueTree(chain.slice(0, MAX_QUEUE_DEPTH))).toEqual([]);
     expect(checkQueueTree(chain)[0]).toMatchObject({ queue: `q${MAX_QUEUE_DEPTH + 1}`, field: "parent" });
@@ -105,7 +127,8 @@ describe("limits", () => {
 });
 
 describe("a job lacks only nodes", () => {
-  const lacking = (lab) => lab.engine.line(lab.lastQueue).flatMap(({ job, lacksNodes }) => (lacksNodes ? job : []));
+  const lacking = (lab) =>
+    lab.engine.line(lab.lastQueue).flatMap(({ job, lacksNodes }) => (lacksNodes ? job : []));
 
   test("as far as its queue's capability goes", () => {
     const lab = cluster({ cpus: 1 }).queue("capped", undefined, { capability: { gpus: 16 } });
@@ -134,7 +157,10 @@ test("a job that outstays its limit is named, and the idle room is backfilled", 
 
 test("a start says whose reservation it passed on the strength of its limit", () => {
   const lab = cluster({ gpus: 8 }).queue("lab", "backfill").running({ gpus: 4 }, { limit: "1h" });
-  lab.submit("big", { gpus: 6 }).submit("beside", { gpus: 2 }, { limit: "1m" }).submit("inside", { gpus: 2 }, { limit: "1m" });
+  lab
+    .submit("big", { gpus: 6 })
+    .submit("beside", { gpus: 2 }, { limit: "1m" })
+    .submit("inside", { gpus: 2 }, { limit: "1m" });
   lab.change("beside", { limit: undefined });
 
   expect(lab.pass().starts.map(({ overtook }) => overtook)).toEqual([undefined, ["big"]]);

@@ -6,13 +6,17 @@ function racks() {
   const lab = cluster();
   const nodesOf = (letters) => [...letters].flatMap((rack) => [`${rack}1`, `${rack}2`]);
   for (const name of nodesOf("abcd")) lab.node(name, { gpus: 8 }, { labels: { rack: name[0] } });
-  const level = (name, domains) => ({ name, domains: domains.map((name) => ({ name, nodes: nodesOf(name) })) });
+  const level = (name, domains) => ({
+    name,
+    domains: domains.map((name) => ({ name, nodes: nodesOf(name) })),
+  });
   lab.engine.setTopology({ name: "net", levels: [level("rack", [..."abcd"]), level("row", ["ab", "cd"])] });
   return lab;
 }
 
 const within = (level) => ({ topology: "net", within: level });
-const fill = (lab, ...nodes) => nodes.reduce((_, node) => lab.running({ gpus: 8 }, { id: `on-${node}`, node }), lab);
+const fill = (lab, ...nodes) =>
+  nodes.reduce((_, node) => lab.running({ gpus: 8 }, { id: `on-${node}`, node }), lab);
 
 describe("a job's topology", () => {
   test("takes the closest level that has room", () => {
@@ -62,7 +66,16 @@ describe("a job's topology", () => {
   });
 
   test("is kept when the job preempts, in the domain that costs least", () => {
-    const lab = fill(racks().queue("lab", undefined, { preemption: "priority" }), "a1", "a2", "b1", "c1", "c2", "d1", "d2");
+    const lab = fill(
+      racks().queue("lab", undefined, { preemption: "priority" }),
+      "a1",
+      "a2",
+      "b1",
+      "c1",
+      "c2",
+      "d1",
+      "d2",
+    );
     lab.submit("job", { gpus: 8 }, { replicas: 2, priority: 9, topology: within("rack") });
 
     expect(lab.pass().evicted).toEqual(["on-b1"]);
@@ -84,7 +97,9 @@ describe("subgroups", () => {
     const names = Array.from({ length: count }, (_, n) => `pair-${n}`);
     const request = { "nvidia.com/gpu": 8 };
     return {
-      tasks: names.flatMap((subgroup) => [0, 1].map((n) => ({ name: `${subgroup}-${n}`, subgroup, request }))),
+      tasks: names.flatMap((subgroup) =>
+        [0, 1].map((n) => ({ name: `${subgroup}-${n}`, subgroup, request })),
+      ),
       subgroups: names.map((name) => ({ name, kind: "pair", minTasks: 2, topology: within("rack") })),
       minSubgroups: { pair: needed },
       minTasks: 2 * needed,
@@ -124,7 +139,13 @@ describe("spread and preferences", () => {
     const task = { labels, spread: [{ topology: "rack", match, maxSkew: 1 }] };
     lab.submit("job", { gpus: 1 }, { replicas: 8, task }).pass();
 
-    expect(lab.nodesOf("job").map((node) => node[0]).sort().join("")).toBe("aabbccdd");
+    expect(
+      lab
+        .nodesOf("job")
+        .map((node) => node[0])
+        .sort()
+        .join(""),
+    ).toBe("aabbccdd");
   });
 
   test("three replicas that prefer to be apart share no node", () => {
@@ -145,13 +166,18 @@ describe("spread and preferences", () => {
   test("a job starts in the same pass as the later one that it must be near", () => {
     const lab = racks().submit("follower", { gpus: 1 }, { task: { rules: [{ kind: "near", match }] } });
 
-    expect(lab.submit("leader", { gpus: 1 }, { task: { labels } }).pass().started).toEqual(["leader", "follower"]);
+    expect(lab.submit("leader", { gpus: 1 }, { task: { labels } }).pass().started).toEqual([
+      "leader",
+      "follower",
+    ]);
   });
 
   test("a long job may not sit where its labels would keep a reserving job away", () => {
     const lab = cluster({ gpus: 8, cpus: 8 }).queue("lab", "backfill").running({ gpus: 4 }, { limit: "1h" });
     lab.submit("big", { gpus: 8 }, { task: { rules: [{ kind: "apart", match }] } });
-    lab.submit("unwelcome", { cpus: 1 }, { task: { labels } }).submit("welcome", { cpus: 1 }, { task: { labels: {} } });
+    lab
+      .submit("unwelcome", { cpus: 1 }, { task: { labels } })
+      .submit("welcome", { cpus: 1 }, { task: { labels: {} } });
 
     expect(lab.pass().started).toEqual(["welcome"]);
     expect(lab.why("unwelcome")).toMatchObject({ code: "Reserved", blockedBy: "big" });

@@ -21,15 +21,8 @@ export class Judge {
   /** In the order in which they were made, which is the order in which they apply. */
   private readonly objectors: (Claim | Reservation)[] = [];
   readonly reservations: Reservation[] = [];
-  /** Room may come free without any event, when a promise runs out. */
-  private readonly roomLapsesAt: number = Infinity;
 
-  constructor(private readonly world: World) {
-    if (world.running.promisedTo.size === 0) return;
-    for (const { promise } of world.running.promisedTo) {
-      this.roomLapsesAt = Math.min(this.roomLapsesAt, promise?.lapsesAt ?? Infinity);
-    }
-  }
+  constructor(private readonly world: World) {}
 
   add(objector: Claim | Reservation): void {
     this.objectors.push(objector);
@@ -87,6 +80,15 @@ export class Judge {
         return objection.refusal;
     }
     return undefined;
+  }
+
+  /** Room may come free without any event, when a promise runs out. */
+  private get roomLapsesAt(): number {
+    let earliest = Infinity;
+    const { promisedTo } = this.world.running;
+    if (promisedTo.size === 0) return earliest;
+    for (const { promise } of promisedTo) earliest = Math.min(earliest, promise?.lapsesAt ?? Infinity);
+    return earliest;
   }
 
   /** A gang that fits and yields to another job tells more than one that does not fit. */

@@ -15,7 +15,6 @@ export function serveOutOfTurn(state: State, decisions: Decisions): void {
 
 /** Else an older victim at the head of a line would block its preemptor for ever. */
 function servePreemptors({ world, heldRoom }: State, decisions: Decisions): void {
-  heldRoom.releaseUseless();
   for (const held of heldRoom.all) {
     const { gang } = held;
     // Any other room that is free is for the jobs that this pass tried before it.
