@@ -75,6 +75,21 @@ describe("a Volcano Job", () => {
     expect(model.job("train")?.state).toBe("running");
   });
 
+  test("that may not be read goes on for as long as its PodGroup does", () => {
+    const model = new Model(node("n1"));
+    const { group, all } = partsOf({ ...volcanoJob("train"), metadata: { name: "train", uid: "unseen" } }, [
+      "a",
+    ]);
+    model.add(all);
+    model.end("a", 0);
+    expect(model.job("train")?.finishedAt).toBeUndefined();
+    model.remove("PodGroup", group);
+    expect(model.job("train")).toMatchObject({
+      state: "succeeded",
+      note: expect.stringContaining("cannot read"),
+    });
+  });
+
   test("that is deleted after its first stage was cancelled", () => {
     const model = new Model(node("n1"));
     model.add(partsOf(model.add(volcanoJob("train")), ["prepare"]).all);
@@ -109,6 +124,21 @@ test("a Job that joins a PodGroup says how that ended", () => {
   model.remove("Pod", "first-try");
   model.restart();
   expect(model.job("train")).toMatchObject({ id: "default/group", state: "failed" });
+});
+
+test("an owner speaks only for pods of its own namespace", () => {
+  const model = new Model(node("n1"));
+  const owner = model.add({ ...batchJob("train", 1), ...ended("Complete") });
+  model.add(pod("stray", { namespace: "other", metadata: ownedBy(owner) }));
+  expect(model.job("other/train")?.state).toBe("running");
+});
+
+test("a name that is used again at once means the new job", () => {
+  const model = new Model(node("n1"));
+  model.add(pod("old", { metadata: ownedBy(model.add(batchJob("train", 1))) }));
+  model.remove("Job", "train");
+  model.add(batchJob("train", 2));
+  expect(model.job("default/train")).toMatchObject({ state: "pending", replicas: 2 });
 });
 
 describe("without an owner", () => {

@@ -72,6 +72,9 @@ function byPods(group: Group): Outcome | undefined {
   if (group.outcome) return group.outcome;
   if (failure) return { ...failure, at };
   if (recorded) return recorded;
+  // These operators delete the PodGroup at the end. Until then, another stage may follow.
+  if (podGroup && !podGroup.outcome && group.owners.some(({ kind }) => isOperatorKind(kind)))
+    return undefined;
   if (group.succeeded >= group.minMember) {
     const kind = group.owners[0] ? resourceOf(group.owners[0].kind).kind : controller?.kind;
     const isUnread = kind !== undefined && kind !== "Pod";

@@ -14,6 +14,7 @@ export class KnownOwner {
 
   constructor(
     readonly kind: WorkloadKind,
+    readonly namespace: string,
     readonly name: string,
     readonly uid: string,
   ) {}
@@ -29,6 +30,7 @@ export class KnownOwner {
 }
 
 export class Owners {
+  /** With the namespace, since anybody can write another team's uid into a pod. */
   private readonly byUid = new Map<string, KnownOwner>();
   private readonly byKey = new Map<string, KnownOwner>();
 
@@ -43,7 +45,7 @@ export class Owners {
       changed.push(old);
     }
     if (!workload) return changed;
-    const owner = this.obtain(workload.kind, workload);
+    const owner = this.obtain(workload.kind, workload.namespace, workload);
     owner.workload = workload;
     owner.gone = false;
     this.byKey.set(key, owner);
@@ -53,7 +55,7 @@ export class Owners {
   /** Notes that a pod or the PodGroup of `group` names this owner. Kinds that Headway does not read are left out. */
   linkReference(group: Group, reference: Owner | undefined): void {
     const kind = reference && workloadKindOf(reference);
-    if (kind) this.link(group, this.obtain(kind, reference));
+    if (kind) this.link(group, this.obtain(kind, group.naming.namespace, reference));
   }
 
   /** An operator's job comes first, since it speaks for the Jobs that it makes. A new owner succeeds deleted ones. */
@@ -72,13 +74,18 @@ export class Owners {
     group.owners = group.owners.filter((owner) => owner.groups.has(group));
   }
 
-  private obtain(kind: WorkloadKind, { name, uid }: Pick<Owner, "name" | "uid">): KnownOwner {
-    const owner = this.byUid.get(uid) ?? new KnownOwner(kind, name, uid);
-    this.byUid.set(uid, owner);
+  private obtain(
+    kind: WorkloadKind,
+    namespace: string,
+    { name, uid }: Pick<Owner, "name" | "uid">,
+  ): KnownOwner {
+    const owner = this.byUid.get(`${namespace}/${uid}`) ?? new KnownOwner(kind, namespace, name, uid);
+    this.byUid.set(`${namespace}/${uid}`, owner);
     return owner;
   }
 
   private forgetIfUnused(owner: KnownOwner): void {
-    if (owner.groups.size === 0 && (owner.gone || !owner.workload)) this.byUid.delete(owner.uid);
+    if (owner.groups.size === 0 && (owner.gone || !owner.workload))
+      this.byUid.delete(`${owner.namespace}/${owner.uid}`);
   }
 }
