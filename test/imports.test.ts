@@ -51,6 +51,34 @@ test("the check sees an import that runs up or sideways", () => {
   expect(upwardImports({ path: "local/x.ts", folder: "local", text })).toHaveLength(2);
 });
 
+/** A part of the engine may import only itself and those before it. */
+const ENGINE_PARTS = [
+  ...[
+    "strategy-names",
+    "model",
+    "transaction",
+    "units",
+    "resources",
+    "nodes",
+    "queues",
+    "jobs",
+    "line",
+    "preemption",
+  ],
+  ...["state", "pass", "explain", "changes", "snapshot", "engine", "forecast", "index"],
+];
+
+test("imports between the engine's folders run one way", () => {
+  const placeOf = (path) => ENGINE_PARTS.indexOf(path.split(sep)[1].replace(/\.[jt]s$/, ""));
+  const wrong = files
+    .filter((file) => file.folder === "engine")
+    .flatMap((file) => importsOf(file).map((target) => [file.path, target]))
+    .filter(([, target]) => target.startsWith("."))
+    .filter(([path, target]) => placeOf(path) < 0 || placeOf(join(dirname(path), target)) > placeOf(path));
+
+  expect(wrong).toEqual([]);
+});
+
 test("the engine has no I/O, clock, randomness or logging", () => {
   const engine = files.filter((file) => file.folder === "engine");
   const packages = engine.flatMap(importsOf).filter((target) => !target.startsWith("."));
