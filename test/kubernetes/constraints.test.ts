@@ -1,8 +1,8 @@
 /** Nothing hard is ignored: it is honoured, or the job waits and is told what it used. Hints are listed. */
 
 import { describe, expect, test } from "vitest";
-import { batchJob, gang, node, pod, podGroup, podsOf, queue } from "./support/objects.js";
-import { NOW, planOf, planText } from "./support/plan.js";
+import { batchJob, GPU, gang, node, pod, podGroup, podsOf, queue } from "./support/objects.js";
+import { NOW, planOf, planText, running } from "./support/plan.js";
 
 const MIN_MEMBER = "scheduling.volcano.sh/group-min-member";
 const QUEUE_NAME = "scheduling.volcano.sh/queue-name";
@@ -100,6 +100,17 @@ describe("a queue's limits for node groups", () => {
   const nodes = ["a100", "h100"].map((name) => node(name, { labels: { "volcano.sh/nodegroup-name": name } }));
   const limited = (limits: string) =>
     queue("lab", { annotations: { "volcano.sh/nodegroup-resource-limits": limits } });
+
+  test("hold for each group, and count what already runs there", () => {
+    const lab = limited(JSON.stringify({ h100: { [GPU]: "3" }, a100: { [GPU]: 1 } }));
+    const pods = [
+      pod("old", { queue: "lab", ...running("h100") }),
+      gang("g", 5, { queue: "lab", minMember: 1 }),
+    ];
+    const { placed, reasons } = planOf(nodes, lab, pods);
+    expect(Object.values(placed).sort()).toEqual(["a100", "h100", "h100"]);
+    expect(reasons.g.message).toMatch(/node group [ah]100/);
+  });
 
   test("stop the queue's pods if they cannot be read", () => {
     expect(planOf(nodes, limited('{"h100": 2}'), pod("p", { queue: "lab" }), pod("free"))).toMatchObject({

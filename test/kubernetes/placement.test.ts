@@ -1,11 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
+import { pathOf } from "../../src/kubernetes/objects/kinds.js";
 import { until } from "../support/server.js";
+import { DEVICE_CLAIMS, SELECTED_NODE } from "./support/claims.js";
 import { noControlPlane, TestCluster } from "./support/cluster.js";
 import { gang, node, pod } from "./support/objects.js";
 import { generateCase, OTHER_NAMESPACE, topics } from "./support/placement-cases.js";
 import { planOf, planText } from "./support/plan.js";
 
 const CASES_PER_TOPIC = Number(process.env.PLACEMENT_CASES ?? 40);
+const POLL_MS = 1000;
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 
 describe.skipIf(noControlPlane)("on generated pods and nodes, Headway agrees with kube-scheduler", () => {
@@ -27,23 +31,54 @@ describe.skipIf(noControlPlane)("on generated pods and nodes, Headway agrees wit
     await plane.call("POST", "/apis/node.k8s.io/v1/runtimeclasses", sandbox);
     const objects = cases.flatMap((it) => it.objects);
     await plane.createAll(objects);
-    for (const { metadata } of objects.filter(({ kind }) => kind === "PersistentVolumeClaim")) {
-      const path = `/api/v1/namespaces/default/persistentvolumeclaims/${metadata.name}/status`;
-      await plane.call("PATCH", path, { status: { phase: "Bound" } });
+    for (const { metadata, status } of objects.filter((it) => it.kind === "ResourceClaim")) {
+      await plane.call("PATCH", `${DEVICE_CLAIMS}/${metadata.name}/status`, { status });
     }
-
-    const paths = ["namespaces", "nodes", "pods", "persistentvolumes", "persistentvolumeclaims"];
-    const lists = await Promise.all(paths.map((path) => cluster.get(`/api/v1/${path}`)));
-    const { bound, warnings } = planText(JSON.stringify(lists), "default-scheduler");
+    plane.startControllers("persistentvolume-binder,ephemeral-volume,resourceclaim-controller");
+    const snapshot = await until(settledSnapshot, "the controllers", 150_000);
+    const { bound, warnings } = planText(JSON.stringify(snapshot), "default-scheduler");
     expect(warnings).toEqual([]);
     ours = bound;
 
     plane.startKubeScheduler();
-    const isDecided = ({ spec, status }) =>
-      spec.nodeName || status.conditions?.[0]?.reason === "Unschedulable";
-    await until(async () => (await cluster.pods()).every(isDecided), "kube-scheduler", 150_000);
-    theirs = await cluster.bound();
-  });
+    theirs = await until(placedByKubeScheduler, "kube-scheduler", 150_000);
+  }, 400_000);
+
+  /** Undefined until the controllers have made the pods' claims, and bound those that name a volume. */
+  async function settledSnapshot() {
+    await sleep(POLL_MS);
+    const [pods, claims, volumes] = await Promise.all(
+      ["pods", "persistentvolumeclaims", "persistentvolumes"].map((path) => cluster.get(`/api/v1/${path}`)),
+    );
+    const hasItsClaims = ({ metadata, spec, status }) =>
+      (!spec.resourceClaims || status.resourceClaimStatuses) &&
+      (!spec.volumes?.[0].ephemeral ||
+        claims.items.some((it) => it.metadata.name === `${metadata.name}-scratch`));
+    const isSettled =
+      pods.items.every(hasItsClaims) &&
+      claims.items.every(({ spec, status }) => !spec.volumeName || status.phase === "Bound") &&
+      volumes.items.every(({ status }) => status.phase !== "Pending");
+    if (!isSettled) return undefined;
+    const kinds = ["Namespace", "Node", "StorageClass", "CSIDriver", "CSINode", "CSIStorageCapacity"];
+    const others = [...kinds, "DeviceClass", "ResourceSlice", "ResourceClaim"].map((it) =>
+      cluster.get(pathOf(it)),
+    );
+    return [pods, claims, volumes, ...(await Promise.all(others))];
+  }
+
+  /** Nobody makes volumes here, so a pod for which one was asked counts as placed. */
+  async function placedByKubeScheduler() {
+    await sleep(POLL_MS);
+    const { items: claims } = await cluster.get("/api/v1/persistentvolumeclaims");
+    const asked = claims.filter(({ metadata }) => metadata.annotations?.[SELECTED_NODE]);
+    const isPlaced = ({ metadata, spec }) =>
+      spec.nodeName || asked.some((claim) => `${claim.metadata.name}-`.startsWith(`${metadata.name}-`));
+    const pods = await cluster.pods();
+    const isDecided = pods.every(
+      (it) => isPlaced(it) || it.status.conditions?.[0]?.reason === "Unschedulable",
+    );
+    return isDecided && pods.filter(isPlaced).map(({ metadata }) => metadata.name);
+  }
 
   test.each(topics)("on %s", (topic) => {
     const asked = cases.filter((it) => it.topic === topic);
@@ -90,8 +125,7 @@ describe("a pod that cannot be placed says why", () => {
   });
 
   test.each([
-    ["Unsupported", "topologySpreadConstraints", [pod("p", spread("DoNotSchedule"))]],
-    ["Unsupported", "resourceClaims", [pod("p", { resourceClaims: [{ name: "gpu" }] })]],
+    ["Oversized", "may use no node", [pod("p", spread("DoNotSchedule"))]],
     ["Unsupported", "inline iscsi", [pod("p", { volumes: [{ name: "disk", iscsi: { lun: 0 } }] })]],
     [
       "Unsupported",

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import {
   attachLimit,
   capacityDriver,
+  DISK_DRIVER,
   handMadeClass,
   mounting,
   SELECTED_NODE,
@@ -11,7 +12,7 @@ import {
   volume,
   volumeClaim,
 } from "./support/claims.js";
-import { gang, node, pod } from "./support/objects.js";
+import { gang, node, pod, podGroup } from "./support/objects.js";
 import { planOf, running } from "./support/plan.js";
 
 const nodes = [node("a1", { labels: { zone: "a" } }), node("b1", { labels: { zone: "b" } })];
@@ -68,6 +69,43 @@ describe("a claim that waits for its first pod", () => {
   });
 });
 
+describe("ready-made volumes", () => {
+  const local = [nodes, handMadeClass("local")];
+
+  test("each go to one claim, and draw the pod to their node", () => {
+    const volumes = [volume("va", "local", { on: "a1" }), volume("vb", "local", { on: "b1" })];
+    const { placed, codes } = planOf(
+      local,
+      volumes,
+      ["p", "q", "r"].map((name) => user(name, "local")),
+    );
+    expect(Object.values(placed).sort()).toEqual(["a1", "b1"]);
+    expect(Object.keys(codes)).toEqual(["r"]);
+  });
+
+  test("are taken smallest first, so that a large claim still finds one", () => {
+    const volumes = [
+      volume("large", "local", { on: "a1", size: "9Gi" }),
+      volume("small", "local", { on: "a1" }),
+    ];
+    expect(planOf(local, volumes, user("p", "local"), user("q", "local", { size: "5Gi" })).bound).toEqual([
+      "p",
+      "q",
+    ]);
+  });
+
+  test("are found for a whole gang, or for none of it", () => {
+    const members = ["p", "q"].map((name) => user(name, "local", {}, { group: "g" }));
+    expect(planOf(local, volume("v", "local"), podGroup("g", { minMember: 2 }), members).bound).toEqual([]);
+  });
+
+  test("are passed over for a new one, but only where one can be made", () => {
+    const cluster = [nodes, storageClass("ssd", { zones: ["b"] }), volume("v", "ssd", { on: "a1" })];
+    const users = ["p", "q"].map((name) => user(name, "ssd", {}, { nodeSelector: { zone: "a" } }));
+    expect(planOf(cluster, users, user("r", "ssd")).placed).toEqual({ p: "a1", r: "b1" });
+  });
+});
+
 describe("a node's attach limit", () => {
   const cluster = [nodes, storageClass("ssd"), attachLimit("a1", 1), attachLimit("b1", 1)];
   const bound = (name: string) => [
@@ -90,6 +128,12 @@ describe("a node's attach limit", () => {
     const onA1 = { nodeSelector: { zone: "a" } };
     const more = [user("p", "ssd", {}, onA1), pod("z", { ...mounting("data"), ...onA1 })];
     expect(planOf(cluster, attachLimit("a1", 2), bound("data"), sharers, more).bound).toEqual(["p", "z"]);
+  });
+
+  test("counts a volume that is still attached after its pod has gone", () => {
+    const spec = { attacher: DISK_DRIVER, nodeName: "a1", source: { persistentVolumeName: "old" } };
+    const lingering = [bound("old"), { kind: "VolumeAttachment", metadata: { name: "old" }, spec }];
+    expect(planOf(cluster, lingering, user("p", "ssd"), user("q", "ssd")).placed).toEqual({ p: "b1" });
   });
 
   test("leaves nodes without one unlimited", () => {

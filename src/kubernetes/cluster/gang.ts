@@ -2,8 +2,9 @@
 
 import type { JobSpec, Reason } from "../../engine/index.js";
 import { resourceOf } from "../objects/kinds.js";
-import { type Obstacle, unsupported } from "../placement/claims.js";
+import type { Obstacle } from "../placement/claims.js";
 import type { Group, Member } from "./group.js";
+import { tooFewSubgroups } from "./subgroups.js";
 
 /** How long a job keeps its place in line while its controller makes its pods. */
 export const WAIT_FOR_PODS_SECONDS = 30;
@@ -17,7 +18,7 @@ export interface Gang extends Pick<JobSpec, "minTasks" | "minTasksByRole" | "ine
 type Minimum = { readonly minTasks: number; readonly minTasksByRole: JobSpec["minTasksByRole"] };
 
 /** Undefined when the group has nothing running, waiting or to come. */
-export function formGang(group: Group, now: number): Gang | undefined {
+export function formGang(group: Group, now: number, ofTopology: Reason | undefined): Gang | undefined {
   const all = [...group.members.values()].sort(byImportance);
   const leaving = all.filter(({ pod, node }) => pod.deleting && !pod.outcome && node !== undefined);
   const placed = all.filter((member) => member.isPlaced);
@@ -31,12 +32,12 @@ export function formGang(group: Group, now: number): Gang | undefined {
     return isPaused ? { members, ...minimum, ineligible: whyPaused(group) } : undefined;
   }
   const members = [...leaving, ...placed, ...waiting];
-  const groupObstacle = waiting.length > 0 || group.podGroup ? obstacleOf(group) : undefined;
+  const groupObstacle = waiting.length > 0 || group.podGroup ? (obstacleOf(group) ?? ofTopology) : undefined;
   if (groupObstacle) return { members, ...minimum, ineligible: groupObstacle };
   if (awaitsOwner(group)) return { members, minTasks: members.length + 1 };
 
   const ready = [...placed, ...waiting.filter((member) => !member.obstacle)];
-  const lack = isEnough(ready, minimum) ? undefined : tooFew(group, ready, minimum);
+  const lack = isEnough(ready, minimum) ? tooFewSubgroups(group, ready) : tooFew(group, ready, minimum);
   if (!lack) return { members: [...leaving, ...ready], ...minimum };
   const obstacles = waiting.flatMap(({ obstacle }) => obstacle ?? []);
   const lasting = obstacles.find(({ isBrief }) => !isBrief);
@@ -122,12 +123,7 @@ function whyPaused({ workload }: Group): Reason {
   return { code: "GangIncomplete", message };
 }
 
-function obstacleOf({ podGroup, naming, owners, workload, members }: Group): Reason | undefined {
-  const wishes = [podGroup, workload, ...[...members.values()].map(({ pod }) => pod)].flatMap(
-    (it) => it?.topology ?? [],
-  );
-  if (wishes.some(({ within }) => within !== undefined)) return unsupported("It", "a hard topology");
-  if (podGroup?.subgroupPolicies.length) return unsupported(`PodGroup ${podGroup.name}`, "subGroupPolicy");
+function obstacleOf({ podGroup, naming, owners }: Group): Reason | undefined {
   if (owners.length > 0 && owners.every((owner) => owner.isDeleted)) {
     return { code: "Held", message: "Its owner has been deleted, and its pods are about to be." };
   }

@@ -11,6 +11,7 @@ import type { Workload } from "../objects/workload.js";
 import type { Obstacle } from "../placement/claims.js";
 import type { GroupName } from "./naming.js";
 import type { KnownOwner } from "./owners.js";
+import type { Subgroup } from "./subgroups.js";
 
 const MAX_HISTORY = 50;
 const NO_PODS_YET = { request: {}, replicas: 1 };
@@ -30,6 +31,7 @@ export class Member {
   task: TaskSpec | undefined = undefined;
   /** The uid of the object behind each of that task's claims. */
   claimUids: readonly string[] = [];
+  subgroup: Subgroup | undefined = undefined;
   obstacle: Obstacle | undefined = undefined;
   /** As this process bound it. The pod has a copy, which its owner could remove. */
   promise: Overtaking | undefined = undefined;

@@ -14,6 +14,8 @@ import { type GroupName, jobIds } from "./naming.js";
 import { type KnownOwner, Owners } from "./owners.js";
 import type { Policies } from "./policies.js";
 import { updateProgress } from "./progress.js";
+import { describeSubgroups, subgroupOf } from "./subgroups.js";
+import { confinementsOf, promisedTo } from "./wishes.js";
 
 const HELD: Reason = { code: "Held", message: "It is held. `headway release` puts it back in line." };
 const TIMED_OUT: Doom = {
@@ -196,13 +198,20 @@ export class Jobs {
     this.byPodGroup.delete(`${group.naming.namespace}/${group.naming.podGroup}`);
     this.dependencies.forget(group);
     this.owners.unlink(group);
+    this.placement.tracker.forget(group);
     if (isKnown) this.listener.dropped(group);
   }
 
   private describe(group: Group, forbidden: Reason | undefined, now: number): JobSpec | undefined {
     const wait = this.dependencies.check(group, now);
     noteDooms(group, wait?.doom);
-    const gang = formGang(group, now);
+    const { tracker, topologies } = this.placement;
+    const confined = tracker.track(
+      group,
+      () => this.touch(group),
+      () => confinementsOf(group, topologies),
+    );
+    const gang = formGang(group, now, confined.obstacle);
     group.lacksPodsSince = gang?.lacksPods ? Math.min(group.lacksPodsSince ?? now, now) : undefined;
     if (!gang) return undefined;
     if (group.lacksPodsSince !== undefined && !gang.ineligible) {
@@ -217,6 +226,9 @@ export class Jobs {
       minTasks: gang.minTasks,
       minTasksByRole: gang.minTasksByRole,
       independent: group.declaredMinimum === undefined,
+      topology: confined.rule,
+      ...describeSubgroups(group, gang.members, confined.byPolicy),
+      minResources: promisedTo(group),
       ineligible: forbidden ?? (group.isHeld ? HELD : undefined) ?? wait?.ineligible ?? gang.ineligible,
       prerequisites: forbidden || group.isHeld ? undefined : wait?.prerequisites,
       failingSince: group.marks.failingSince,
@@ -255,12 +267,14 @@ export class Jobs {
       () => (pod.outcome ? undefined : this.placement.translate(member, group.summary.queue)),
     );
     member.stale = false;
+    member.subgroup = subgroupOf(pod, group.podGroup?.subgroupPolicies);
     member.obstacle = member.isWaiting ? translation?.obstacle : undefined;
     member.claimUids = translation?.claimUids ?? [];
     const task = translation && {
       name: pod.uid,
       ...translation.task,
       role: pod.role,
+      subgroup: member.subgroup?.name,
       preemptible: pod.preemptible && preemptible,
       node,
       startedAt: member.placedAt,

@@ -18,7 +18,7 @@ const LAST_RETRY_MS = 2000;
 const FIRST_SIT_OUT_SECONDS = 2;
 const LAST_SIT_OUT_SECONDS = 300;
 
-export interface BinderContext extends Omit<PreparerContext, "onRefused"> {
+export interface BinderContext extends Omit<PreparerContext, "onRefused" | "onReleased"> {
   readonly onBound: (member: Member, node: string) => void;
   /** A start was taken back, so a pass is due. */
   readonly onTakenBack: () => void;
@@ -33,6 +33,7 @@ export class Binder {
     this.preparer = new Preparer({
       ...context,
       onRefused: (member, cause) => this.sitOut(member, cause),
+      onReleased: context.onTakenBack,
     });
   }
 
@@ -52,6 +53,10 @@ export class Binder {
       if (isReady) this.bindAll(gang, signal);
       else for (const member of gang) this.takeBack(member);
     });
+  }
+
+  releaseLeftovers(): void {
+    this.preparer.releaseLeftovers(this.term.signal);
   }
 
   /** Takes back every start that is not bound yet. */

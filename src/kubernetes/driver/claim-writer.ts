@@ -17,7 +17,7 @@ export interface ClaimWriterContext extends DriverContext {
 }
 
 export interface ClaimWrite {
-  readonly kind: "PersistentVolume" | "PersistentVolumeClaim";
+  readonly kind: "PersistentVolume" | "PersistentVolumeClaim" | "ResourceClaim";
   readonly object: Identity;
   readonly metadata?: object;
   readonly spec?: object;

@@ -6,10 +6,12 @@ import { keyOf } from "../objects/kinds.js";
 import type { AdmissionGate } from "./admission-gate.js";
 import { Backlog } from "./backlog.js";
 import { type ClaimWrite, type ClaimWriterContext, Setback, writeClaims } from "./claim-writer.js";
+import { nextDeviceWrite, nextRelease } from "./device-steps.js";
 import { isUnderWay, nextVolumeWrite, unboundClaims } from "./volume-steps.js";
 
 const MAX_IN_FLIGHT = 64;
 const LOOK_AT_VOLUMES_MS = 100;
+const RETRY_RELEASE_MS = 5000;
 
 export interface PreparerContext extends ClaimWriterContext {
   readonly gate: AdmissionGate;
@@ -17,6 +19,7 @@ export interface PreparerContext extends ClaimWriterContext {
   readonly volumeSeconds: number;
   /** Has the pod sit out for a while, with this as the cause. */
   readonly onRefused: (member: Member, cause: string) => void;
+  readonly onReleased: () => void;
 }
 
 export function needsPreparing({ pod }: Member): boolean {
@@ -39,11 +42,35 @@ export class Preparer {
       });
     const gated = gang.filter(({ pod }) => pod.needs.hasAdmissionGate);
     const withVolumes = gang.filter(({ pod }) => pod.volumeClaims.length > 0);
+    const withDevices = gang.filter(({ pod }) => pod.deviceClaims.length > 0);
     return (
       (await this.forAll(gated, ({ pod }) => gate.lift(pod))) &&
       (await this.forAll(withVolumes, (it) => write(it, () => nextVolumeWrite(placement, it)))) &&
-      (await this.volumesCome(gang, term))
+      (await this.volumesCome(gang, term)) &&
+      (await this.forAll(withDevices, (it) => write(it, () => nextDeviceWrite(placement, it))))
     );
+  }
+
+  /** Call after a pass. Frees the claims of pods that still wait after a start that was cut short, by us or a crash. */
+  releaseLeftovers(term: AbortSignal): void {
+    const { cluster, log, onReleased } = this.context;
+    const { leftovers, releasing, claims, users } = cluster.placement.devices;
+    for (const [key, reserved] of leftovers) {
+      const waiting = users.of(key).filter(({ node }) => node === undefined);
+      const uids = reserved.filter((uid) => waiting.some(({ pod }) => pod.uid === uid));
+      if (uids.length === 0 || !releasing.set(key, true)) continue;
+      this.backlog.add(async () => {
+        const failure = await setbackOf(
+          writeClaims(this.context, term, () => nextRelease(claims.get(key), uids)),
+        );
+        if (failure?.message) log.warn(`Cannot free the ResourceClaim ${key}: ${failure.message}`);
+        const done = (): void => {
+          releasing.set(key, undefined);
+          onReleased();
+        };
+        setTimeout(done, failure ? RETRY_RELEASE_MS : 0).unref();
+      });
+    }
   }
 
   /** Waits for all of them, also after one has failed, so that no write is under way when a start is taken back. */

@@ -192,6 +192,7 @@ export class Scheduler {
     // A slow cycle leaves as much time again for watches and bindings.
     this.cycleNotBefore = 2 * this.now() - now;
     this.events.resume();
+    if (this.leads) this.binder.releaseLeftovers();
     if (this.leads) alarms.push(this.evictor.clearPartBound(now), this.review(now));
     this.wakeAt(Math.min(this.passAt, ...alarms.filter((at) => at !== undefined)));
   }

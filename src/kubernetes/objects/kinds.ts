@@ -25,17 +25,28 @@ export const OPERATOR_KINDS = {
 export type OperatorKind = keyof typeof OPERATOR_KINDS;
 
 const STORAGE_API = "storage.k8s.io/v1";
+const DEVICE_API = "resource.k8s.io/v1";
 
 /** What says where pods can go. */
 const PLACEMENT_KINDS = {
   Namespace: { apiVersion: "v1", plural: "namespaces", global: true },
   Node: { apiVersion: "v1", plural: "nodes", global: true },
+  HyperNode: {
+    apiVersion: "topology.volcano.sh/v1alpha1",
+    plural: "hypernodes",
+    global: true,
+    optional: true,
+  },
   PersistentVolume: { apiVersion: "v1", plural: "persistentvolumes", global: true },
   PersistentVolumeClaim: { apiVersion: "v1", plural: "persistentvolumeclaims" },
   StorageClass: { apiVersion: STORAGE_API, plural: "storageclasses", global: true },
   CSIDriver: { apiVersion: STORAGE_API, plural: "csidrivers", global: true },
   CSINode: { apiVersion: STORAGE_API, plural: "csinodes", global: true },
   CSIStorageCapacity: { apiVersion: STORAGE_API, plural: "csistoragecapacities" },
+  VolumeAttachment: { apiVersion: STORAGE_API, plural: "volumeattachments", global: true },
+  DeviceClass: { apiVersion: DEVICE_API, plural: "deviceclasses", global: true, optional: true },
+  ResourceSlice: { apiVersion: DEVICE_API, plural: "resourceslices", global: true, optional: true },
+  ResourceClaim: { apiVersion: DEVICE_API, plural: "resourceclaims", optional: true },
 } as const;
 
 export type PlacementKind = keyof typeof PLACEMENT_KINDS;

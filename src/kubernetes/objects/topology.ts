@@ -1,5 +1,6 @@
 /** Volcano's HyperNodes, and the ways in which a job asks to be kept close together. */
 
+import { RE2JS, RE2JSException } from "re2js";
 import { z } from "zod";
 import type { Labels, LabelTest } from "../../engine/index.js";
 import {
@@ -9,8 +10,66 @@ import {
   REQUIRED_TOPOLOGY,
   type Warn,
 } from "./annotations.js";
-import { listOf, scalar, text, wholeNumber } from "./schema.js";
+import { listOf, parseObject, scalar, text, wholeNumber } from "./schema.js";
 import { labelSelector } from "./selectors.js";
+
+const member = z.object({
+  type: text,
+  selector: z
+    .object({
+      exactMatch: z.object({ name: text }).nullish(),
+      regexMatch: z.object({ pattern: text }).nullish(),
+      labelMatch: labelSelector,
+    })
+    .nullish(),
+});
+const hyperNodeObject = z.object({
+  spec: z.object({
+    tier: wholeNumber.pipe(z.int("a tier is required")),
+    tierName: text,
+    members: listOf(member),
+  }),
+});
+
+export interface HyperNode {
+  readonly tier: number;
+  readonly tierName: string | undefined;
+  readonly children: readonly string[];
+  /** Its own nodes are those that any of these three select. */
+  readonly nodeNames: readonly string[];
+  readonly nodePatterns: readonly string[];
+  readonly nodeLabels: readonly (readonly LabelTest[])[];
+}
+
+export function readHyperNode(object: unknown, warn: Warn): HyperNode {
+  const { tier, tierName, members } = parseObject(hyperNodeObject, object).spec;
+  const selectors = (type: string) => members.flatMap((it) => (it.type === type && it.selector) || []);
+  const [ofNodes, ofChildren] = [selectors("Node"), selectors("HyperNode")];
+  if (ofChildren.some(({ exactMatch }) => !exactMatch)) {
+    warn("A member of type HyperNode counts only with exactMatch, so one is left out.");
+  }
+  return {
+    tier,
+    tierName,
+    children: ofChildren.flatMap(({ exactMatch }) => exactMatch?.name ?? []),
+    nodeNames: ofNodes.flatMap(({ exactMatch }) => exactMatch?.name ?? []),
+    nodePatterns: ofNodes
+      .flatMap(({ regexMatch }) => regexMatch?.pattern ?? [])
+      .filter((pattern) => compiles(pattern, warn)),
+    nodeLabels: ofNodes.flatMap(({ labelMatch }) => (labelMatch?.length ? [labelMatch] : [])),
+  };
+}
+
+function compiles(pattern: string, warn: Warn): boolean {
+  try {
+    RE2JS.compile(pattern);
+    return true;
+  } catch (error) {
+    if (!(error instanceof RE2JSException)) throw error;
+    warn(`The pattern '${pattern}' selects no node: ${error.message}.`);
+    return false;
+  }
+}
 
 /** By HyperNodes, within a tier (given by number or by name) or else softly; or by node labels. */
 export type TopologyWish =

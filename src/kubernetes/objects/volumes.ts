@@ -224,3 +224,22 @@ export function readAttachLimits(object: unknown): ReadonlyMap<string, number> {
     ),
   );
 }
+
+const attachmentObject = z.object({
+  spec: z.object({
+    attacher: z.string(),
+    nodeName: scalar,
+    source: z.object({ persistentVolumeName: text }),
+  }),
+});
+
+export interface Attachment {
+  readonly driver: string;
+  readonly node: string;
+  readonly volume: string | undefined;
+}
+
+export function readAttachment(object: unknown): Attachment {
+  const { attacher, nodeName, source } = parseObject(attachmentObject, object).spec;
+  return { driver: attacher, node: nodeName, volume: source.persistentVolumeName };
+}

@@ -1,15 +1,19 @@
 /** Everything in a cluster that bears on where pods go: one pod -> one of the engine's tasks, or why it is none yet. */
 
-import type { Engine, ForeignTaskSpec, Resources, TaskSpec } from "../../engine/index.js";
+import type { Engine, ForeignTaskSpec, Resources, SpreadRule, TaskSpec } from "../../engine/index.js";
 import { NODE_GROUP_LIMITS, type Warn } from "../objects/annotations.js";
+import { readDeviceClass, readResourceClaim, readSlice } from "../objects/devices.js";
 import { keyOf, type PlacementKind } from "../objects/kinds.js";
 import { ADMISSION_GATE } from "../objects/needs.js";
 import { readNode } from "../objects/node.js";
 import type { Pod } from "../objects/pod.js";
 import { sumOf } from "../objects/requests.js";
 import { readLabels } from "../objects/schema.js";
+import { type NodeSelector, requireAll } from "../objects/selectors.js";
+import { readHyperNode } from "../objects/topology.js";
 import {
   readAttachLimits,
+  readAttachment,
   readReportsCapacity,
   readStorageCapacity,
   readStorageClass,
@@ -17,10 +21,13 @@ import {
   readVolumeClaim,
 } from "../objects/volumes.js";
 import { type ClaimUser, type Demand, type Obstacle, unsupported } from "./claims.js";
+import { Devices } from "./devices.js";
 import { Neighbours } from "./neighbours.js";
 import { NodePools } from "./node-pools.js";
 import { Nodes } from "./nodes.js";
+import { preferencesOf } from "./preferences.js";
 import { type InheritedRules, QueuePlaces } from "./queue-places.js";
+import { Topologies } from "./topologies.js";
 import { Tracker } from "./tracker.js";
 import { Volumes } from "./volumes.js";
 
@@ -44,6 +51,8 @@ export class Placement {
   readonly neighbours: Neighbours;
   readonly queues: QueuePlaces;
   readonly volumes: Volumes;
+  readonly devices: Devices;
+  readonly topologies: Topologies;
   /** Undefined until the API server has said. */
   private mayLiftGate: boolean | undefined = true;
 
@@ -52,26 +61,35 @@ export class Placement {
     this.pools = new NodePools(tracker, engine);
     this.neighbours = new Neighbours(tracker);
     this.queues = new QueuePlaces(tracker, this.pools);
-    this.volumes = new Volumes(tracker, this.pools);
+    this.volumes = new Volumes(tracker, engine, this.pools);
+    this.devices = new Devices(tracker, engine, this.pools);
+    this.topologies = new Topologies(tracker, engine);
     this.nodes = new Nodes(tracker, engine, this.pools, (node) => ({
       ...this.volumes.capacityOf(node.name),
+      ...this.devices.inventory.capacityOf(node),
     }));
   }
 
   update(kind: PlacementKind, key: string, read: Read): void {
-    const { volumes } = this;
+    const { volumes, devices, topologies } = this;
     const updates: Record<PlacementKind, () => unknown> = {
       Namespace: () => this.neighbours.namespaces.set(key, read(readLabels)),
       Node: () => {
         const node = read(readNode);
         this.nodes.set(key, node);
+        topologies.setNode(key, node);
       },
+      HyperNode: () => topologies.setHyperNode(key, read(readHyperNode)),
       PersistentVolume: () => volumes.supply.setVolume(key, read(readVolume)),
       PersistentVolumeClaim: () => volumes.setClaim(key, read(readVolumeClaim)),
       StorageClass: () => volumes.supply.classes.set(key, read(readStorageClass)),
       CSIDriver: () => volumes.supply.reportsCapacity.set(key, read(readReportsCapacity)),
       CSIStorageCapacity: () => volumes.supply.capacities.set(key, read(readStorageCapacity)),
       CSINode: () => volumes.setAttachLimits(key, read(readAttachLimits)),
+      VolumeAttachment: () => volumes.setAttachment(key, read(readAttachment)),
+      DeviceClass: () => devices.inventory.classes.set(key, read(readDeviceClass)),
+      ResourceSlice: () => devices.inventory.setSlice(key, read(readSlice)),
+      ResourceClaim: () => devices.setClaim(key, read(readResourceClaim)),
     };
     updates[kind]();
   }
@@ -81,6 +99,7 @@ export class Placement {
     const { pod } = user;
     const usesClaims = !isGone && !pod.outcome;
     this.volumes.users.note(user, usesClaims ? pod.volumeClaims : []);
+    this.devices.users.note(user, usesClaims ? pod.deviceClaims : []);
     if (isGone) this.tracker.forget(user);
     else this.neighbours.noteRulesOf(pod);
   }
@@ -98,10 +117,13 @@ export class Placement {
   translate(user: ClaimUser, queue: string): Translation {
     const { pod, node } = user;
     const rules = this.queues.of(queue);
-    const demands = [...pod.volumeClaims.map((use) => this.volumes.demandOf(user, use))];
+    const demands = [
+      ...pod.volumeClaims.map((use) => this.volumes.demandOf(user, use)),
+      ...pod.deviceClaims.map((use) => this.devices.demandOf(user, use, rules.limited)),
+    ];
     const selectors = [...pod.needs.selectors, ...rules.nodeGroups.required];
     const pool = this.pools.nameFor({
-      selectors: [...selectors, ...demands.flatMap((it) => it.selectors ?? [])],
+      selectors: [...selectors, ...spreadDomains(pod), ...demands.flatMap((it) => it.selectors ?? [])],
       tolerations: pod.needs.tolerations,
     });
     const claims = demands.flatMap(({ claim }) => claim ?? []);
@@ -116,10 +138,12 @@ export class Placement {
     if (node !== undefined) return { task, claimUids, obstacle: undefined };
 
     this.nodes.noteWanted(pool);
+    const spread = orNone(this.spreadRules(pod, selectors));
+    const preferences = orNone(preferencesOf(pod, rules.nodeGroups, this));
     const obstacles = demands.flatMap(({ obstacle }) => obstacle ?? []);
     const obstacle =
       this.obstacleOf(pod, queue, rules) ?? obstacles.find((it) => !it.isBrief) ?? obstacles[0];
-    return { task: task, claimUids, obstacle };
+    return { task: { ...task, spread, preferences }, claimUids, obstacle };
   }
 
   /** Another scheduler's pod takes room where it runs, or where that scheduler has made room for it. */
@@ -136,6 +160,8 @@ export class Placement {
     this.nodes.flush();
     this.pools.flush();
     this.volumes.supply.flush();
+    this.devices.flush();
+    this.topologies.flush();
   }
 
   private requestOf(user: ClaimUser, demands: readonly Demand[], pool: string | undefined): Resources {
@@ -146,20 +172,27 @@ export class Placement {
     return more.length > 0 ? sumOf([user.pod.needs.request, ...more]) : user.pod.needs.request;
   }
 
-  private obstacleOf(
-    { name, needs, deviceClaims }: Pod,
-    queue: string,
-    rules: InheritedRules,
-  ): Obstacle | undefined {
+  private spreadRules(pod: Pod, selectors: readonly NodeSelector[]): SpreadRule[] {
+    const { spread, tolerations } = pod.needs;
+    return spread
+      .filter(({ isHard }) => isHard)
+      .map((constraint) => ({
+        topology: constraint.topologyKey,
+        match: this.neighbours.spreadTests(constraint, pod),
+        maxSkew: constraint.maxSkew,
+        minDomains: constraint.minDomains,
+        pool: this.pools.nameFor({
+          selectors: [...(constraint.heedsSelectors ? selectors : []), ...spreadDomains(pod)],
+          tolerations: constraint.heedsTaints ? tolerations : undefined,
+        }),
+      }));
+  }
+
+  private obstacleOf({ name, needs }: Pod, queue: string, rules: InheritedRules): Obstacle | undefined {
     if (needs.gates.length > 0) {
       return { code: "Held", message: `Pod ${name} has the scheduling gate ${needs.gates.join(", ")}.` };
     }
     if (needs.unsupported) return unsupported(`Pod ${name}`, needs.unsupported);
-    if (needs.spread.some(({ isHard }) => isHard))
-      return unsupported(`Pod ${name}`, "topologySpreadConstraints with DoNotSchedule");
-    if (deviceClaims.length > 0) return unsupported(`Pod ${name}`, "resourceClaims");
-    if (Object.keys(rules.groupLimits ?? {}).length > 0)
-      return unsupported(`Queue ${queue}`, NODE_GROUP_LIMITS);
     if (!rules.groupLimits) {
       return {
         code: "Unsupported",
@@ -171,6 +204,12 @@ export class Placement {
     const message = `Pod ${name} has the scheduling gate ${ADMISSION_GATE}. To lift it, Headway needs the right to patch pods: set rbac.liftAdmissionGate=true in its chart.`;
     return this.mayLiftGate ? undefined : { code: "Held", message, isBrief: this.mayLiftGate === undefined };
   }
+}
+
+/** A node that lacks the label of any hard spread constraint is neither used nor counted. */
+function spreadDomains({ needs }: Pod): NodeSelector[] {
+  const hard = needs.spread.filter(({ isHard }) => isHard);
+  return hard.map(({ topologyKey: key }) => requireAll([{ key, operator: "Exists", values: [] }]));
 }
 
 function orNone<T>(items: T[]): T[] | undefined {

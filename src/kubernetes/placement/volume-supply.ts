@@ -1,8 +1,10 @@
 /** Where a claim that waits for its first pod can get a volume: one that is ready-made, or a new one. */
 
+import type { Engine } from "../../engine/index.js";
 import { keyOf } from "../objects/kinds.js";
 import { matchesLabels, type NodeSelector, type NodeTest, requireAll } from "../objects/selectors.js";
 import type { StorageCapacity, StorageClass, Volume, VolumeClaim } from "../objects/volumes.js";
+import type { NodePools } from "./node-pools.js";
 import { Selections } from "./selections.js";
 import { Tracked, type Tracker } from "./tracker.js";
 
@@ -21,16 +23,30 @@ export class VolumeSupply {
   /** The name of the volume that is kept for a claim, by the claim's key and uid. */
   private readonly kept: Tracked<string>;
   private readonly available: Selections<Volume, VolumeClaim["wants"]>;
+  /** The claimables, each with a set of its name, that stand for volumes yet to be made. */
+  private readonly standIns = new Map<string, string>();
 
-  constructor(tracker: Tracker) {
+  constructor(
+    private readonly tracker: Tracker,
+    private readonly engine: Engine,
+    private readonly pools: NodePools,
+  ) {
     this.volumes = new Tracked(tracker, "PersistentVolume");
     this.classes = new Tracked(tracker, "StorageClass");
     this.reportsCapacity = new Tracked(tracker, "CSIDriver");
     this.capacities = new Tracked(tracker, "CSIStorageCapacity");
     this.kept = new Tracked(tracker, "volume kept for");
+    const bytesOf = (id: string): number => this.available.items.get(id)?.offers.bytes ?? 0;
     this.available = new Selections(tracker, {
       prefix: "volumes",
       compile: (wants) => (volume) => suits(volume, wants),
+      publish: (name, ids) => {
+        engine.setClaimableSet(
+          name,
+          ids.sort((a, b) => bytesOf(a) - bytesOf(b)),
+        );
+      },
+      withdraw: (name) => engine.removeClaimableSet(name),
     });
   }
 
@@ -41,7 +57,19 @@ export class VolumeSupply {
     if (volume?.claim) this.kept.set(`${volume.claim.key} ${volume.claim.uid}`, name);
 
     const id = READY_MADE + name;
-    this.available.setItem(id, volume?.isAvailable ? volume : undefined);
+    if (volume?.isAvailable) {
+      this.available.setItem(id, volume);
+      this.tracker.keepUp(id, () => {
+        const pool = this.pools.nameFor({ selectors: volume.selectors });
+        const [node, another] = this.pools.members(pool);
+        // The engine finds what belongs to one node faster.
+        this.engine.setClaimable(node !== undefined && another === undefined ? { id, node } : { id, pool });
+      });
+    } else if (old?.isAvailable) {
+      this.available.setItem(id, undefined);
+      this.tracker.forget(id);
+      this.engine.removeClaimable(id);
+    }
   }
 
   /** The volume that a claim has, or that is kept for it. */
@@ -71,8 +99,27 @@ export class VolumeSupply {
     return places.some((tests) => tests.length === 0) ? selectors : [...selectors, anyOf(places)];
   }
 
+  /** A set of one claimable, so that the engine can fall back on a new volume where one can be made. */
+  newVolumeFor(claim: VolumeClaim, selectors: readonly NodeSelector[]): string {
+    const id = `new-volume:${keyOf(claim)}`;
+    const pool = this.pools.nameFor({ selectors });
+    this.tracker.read(id);
+    if (this.standIns.get(id) !== pool) {
+      this.standIns.set(id, pool);
+      this.engine.setClaimable({ id, pool });
+      this.engine.setClaimableSet(id, [id]);
+    }
+    return id;
+  }
+
   flush(): void {
     this.available.flush();
+    for (const id of this.standIns.keys()) {
+      if (this.tracker.isRead(id)) continue;
+      this.standIns.delete(id);
+      this.engine.removeClaimableSet(id);
+      this.engine.removeClaimable(id);
+    }
   }
 }
 

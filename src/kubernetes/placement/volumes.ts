@@ -1,20 +1,12 @@
 /** What a pod's PersistentVolumeClaims add to its task. */
 
-import { formatAmount, type Resources } from "../../engine/index.js";
+import { type Engine, formatAmount, type Resources } from "../../engine/index.js";
 import { keyOf } from "../objects/kinds.js";
 import type { ClaimUse } from "../objects/needs.js";
 import type { Pod } from "../objects/pod.js";
 import { onlyNode } from "../objects/selectors.js";
-import type { StorageClass, VolumeClaim } from "../objects/volumes.js";
-import {
-  type ClaimUser,
-  ClaimUsers,
-  checkClaim,
-  type Demand,
-  holding,
-  unsupported,
-  waitsFor,
-} from "./claims.js";
+import type { Attachment, StorageClass, VolumeClaim } from "../objects/volumes.js";
+import { type ClaimUser, ClaimUsers, checkClaim, type Demand, holding, waitsFor } from "./claims.js";
 import type { NodePools } from "./node-pools.js";
 import { Tracked, type Tracker } from "./tracker.js";
 import { VolumeSupply } from "./volume-supply.js";
@@ -34,14 +26,17 @@ export class Volumes {
   readonly overdue: Tracked<true>;
   private readonly attachLimits: Tracked<ReadonlyMap<string, number>>;
   private readonly limitedDrivers: Tracked<true>;
+  /** The foreign tasks that stand for attached volumes which no pod on their node uses. */
+  private readonly lingering = new Set<string>();
 
   constructor(
-    tracker: Tracker,
+    private readonly tracker: Tracker,
+    private readonly engine: Engine,
     private readonly pools: NodePools,
   ) {
     this.claims = new Tracked(tracker, KIND);
     this.users = new ClaimUsers(tracker, "users of volume");
-    this.supply = new VolumeSupply(tracker);
+    this.supply = new VolumeSupply(tracker, engine, pools);
     this.overdue = new Tracked(tracker, "overdue volume");
     this.attachLimits = new Tracked(tracker, "CSINode");
     this.limitedDrivers = new Tracked(tracker, "limited driver");
@@ -57,6 +52,22 @@ export class Volumes {
   setAttachLimits(node: string, limits: ReadonlyMap<string, number> | undefined): void {
     this.attachLimits.set(node, limits);
     for (const driver of limits?.keys() ?? []) this.limitedDrivers.set(driver, true);
+  }
+
+  /** A volume keeps its slot until it has been detached, some time after its pod has gone. */
+  setAttachment(name: string, attachment: Attachment | undefined): void {
+    const id = `VolumeAttachment ${name}`;
+    const account = (): void => {
+      if (attachment && this.lingers(attachment)) {
+        const request = { [attachSlots(attachment.driver)]: 1 };
+        this.engine.setForeignTask({ id, node: attachment.node, request, leaving: true });
+        this.lingering.add(id);
+      } else if (this.lingering.delete(id)) {
+        this.engine.removeForeignTask(id);
+      }
+    };
+    this.tracker.keepUp(id, account);
+    if (!attachment) this.tracker.forget(id);
   }
 
   capacityOf(node: string): Resources {
@@ -113,6 +124,13 @@ export class Volumes {
     };
   }
 
+  /** While a pod waits for the volume, it may be the one to use it again, and would ask for that very slot. */
+  private lingers({ driver, node, volume }: Attachment): boolean {
+    if (!this.limitedDrivers.get(driver)) return false;
+    const claim = this.supply.volumes.get(volume)?.claim;
+    return !claim || this.users.of(claim.key).every((user) => user.node !== undefined && user.node !== node);
+  }
+
   private isAttachedFor(user: ClaimUser, users: readonly ClaimUser[], pool: string | undefined): boolean {
     if (user.node !== undefined) return users.find(({ node }) => node === user.node) !== user;
     const attached = new Set(users.flatMap(({ node }) => node ?? []));
@@ -129,7 +147,7 @@ export class Volumes {
   }
 
   private firstConsumer(pod: Pod, claim: VolumeClaim, storageClass: StorageClass): Demand {
-    const { name, selectedNode, wants } = claim;
+    const { name, uid, selectedNode, wants } = claim;
     const selectors = this.supply.nodesForNew(claim, storageClass);
     // The reported capacity may already lack the volume that is being made.
     if (selectedNode)
@@ -141,10 +159,11 @@ export class Volumes {
       };
     const readyMade = this.supply.readyMadeFor(claim);
     const description = `a volume of ${formatAmount("storage", wants.bytes)} in class ${wants.className}`;
-    if (readyMade)
-      return {
-        obstacle: unsupported(`Pod ${pod.name}`, "a ready-made volume that waits for its first consumer"),
-      };
+    if (readyMade) {
+      const sets = selectors ? [readyMade, this.supply.newVolumeFor(claim, selectors)] : [readyMade];
+      const requests = [sets.map((set) => ({ set, count: 1 }))];
+      return { claim: { uid, spec: { id: this.users.sharedId(keyOf(claim)), requests, description } } };
+    }
     if (selectors && !this.pools.isEmpty(this.pools.nameFor({ selectors }))) return { selectors };
     const cause = selectors
       ? "no node is within the class's allowed topologies and has the storage capacity"

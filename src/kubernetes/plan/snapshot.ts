@@ -91,6 +91,7 @@ function completeCluster(cluster: Cluster, engine: Engine, now: number): Set<str
   }
   cluster.flush(now);
   for (const { name, problem } of engine.queues()) if (problem) messages.add(`Queue ${name}: ${problem}`);
+  for (const problem of cluster.placement.topologies.problems()) messages.add(problem);
   const others = cluster.othersWaiting();
   if (others.length > 0) {
     messages.add(

@@ -3,6 +3,7 @@
 const STORAGE = "storage.k8s.io/v1";
 const DEVICES = "resource.k8s.io/v1";
 
+export const DEVICE_CLAIMS = `/apis/${DEVICES}/namespaces/default/resourceclaims`;
 export const DISK_DRIVER = "disk.example.com";
 export const GPU_DRIVER = "gpu.example.com";
 export const SELECTED_NODE = "volume.kubernetes.io/selected-node";
@@ -167,10 +168,10 @@ export function claimTemplate(name, requests = [{}], more = {}) {
 }
 
 /** The status of a claim whose first request has these devices of a node. */
-export function allocated(node, ...indexes) {
+export function allocated(node, indexes, driver = GPU_DRIVER) {
   const results = indexes.map((index) => ({
     request: "r0",
-    driver: GPU_DRIVER,
+    driver,
     pool: node,
     device: `gpu-${index}`,
   }));

@@ -118,7 +118,12 @@ export class ControlPlane {
   }
 
   startControllers(names = "job,garbagecollector") {
-    const flags = [`--controllers=${names}`, "--leader-elect=false", "--secure-port=0"];
+    const flags = [
+      `--controllers=${names}`,
+      "--leader-elect=false",
+      "--secure-port=0",
+      "--kube-api-qps=1000",
+    ];
     this.spawn("kube-controller-manager", [`--kubeconfig=${this.kubeconfig}`, ...flags]);
   }
 

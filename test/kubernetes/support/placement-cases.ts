@@ -1,6 +1,7 @@
 /** Generated placement questions. Each is a small cluster of its own: may its probe pod go on its first node? */
 
 import fc from "fast-check";
+import { CLAIM_TOPICS } from "./claim-cases.js";
 import { GPU, node } from "./objects.js";
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -101,7 +102,7 @@ const TOPICS = {
   }),
 };
 
-export const topics = Object.keys(TOPICS);
+export const topics = [...Object.keys(TOPICS), ...Object.keys(CLAIM_TOPICS)];
 
 function podIn(id: string, name: string, meta, spec) {
   const named = (containers, prefix: string) =>
@@ -121,7 +122,6 @@ function podIn(id: string, name: string, meta, spec) {
 function boundVolume(id: string, spec: object) {
   const size = { storage: "1Gi" };
   const accessModes = ["ReadWriteOnce"];
-  const annotations = { "pv.kubernetes.io/bind-completed": "yes" };
   return [
     {
       apiVersion: "v1",
@@ -132,14 +132,19 @@ function boundVolume(id: string, spec: object) {
     {
       apiVersion: "v1",
       kind: "PersistentVolumeClaim",
-      metadata: { name: id, annotations },
+      metadata: { name: id },
       spec: { accessModes, resources: { requests: size }, volumeName: id },
     },
   ];
 }
 
+function draw<T>(arbitrary: fc.Arbitrary<T>, seed: number) {
+  return fc.sample(arbitrary, { seed, numRuns: 1, unbiased: true })[0];
+}
+
 /** The probe is named `id`, and waits for the default scheduler. */
 export function generateCase(topic: string, id: string, seed: number) {
+  if (CLAIM_TOPICS[topic]) return draw(CLAIM_TOPICS[topic](id), seed);
   const { probe, resident = fc.constant({}), target = fc.constant({}), volume } = TOPICS[topic](id);
   const meta = fc.record({ labels, namespace: oneOf("default", "default", "default", OTHER_NAMESPACE) });
   const parts = fc.record({
@@ -150,7 +155,7 @@ export function generateCase(topic: string, id: string, seed: number) {
     nodes: fc.tuple(nodeOptions(id), nodeOptions(id)),
     residents: few(fc.record({ meta, spec: resident, node: oneOf(0, 0, 1) }), 3),
   });
-  const [drawn] = fc.sample(parts, { seed, numRuns: 1, unbiased: true });
+  const drawn = draw(parts, seed);
 
   const { podSlots = "110", ...targetSpec } = drawn.target;
   const nodes = drawn.nodes.map((options, index) =>

@@ -46,15 +46,15 @@ spec:
                   type: string
                   maxLength: 253
                 minResources:
-                  description: Kept, and not used. Headway goes by the pods' requests.
+                  description: It starts only if this much fits. What its pods don't use yet is kept for its later ones.
                   type: object
                   additionalProperties: { x-kubernetes-int-or-string: true }
                 networkTopology:
-                  description: Not supported. Unless its mode is soft, the group waits as Unsupported.
+                  description: Keeps its pods within one HyperNode. Has mode (hard or soft), and highestTierAllowed or highestTierName.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 subGroupPolicy:
-                  description: Not supported. The group waits as Unsupported.
+                  description: Sorts its pods into subgroups, each of which starts whole and may have a networkTopology.
                   type: array
                   items: { type: object, x-kubernetes-preserve-unknown-fields: true }
             status:
