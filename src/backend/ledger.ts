@@ -1,6 +1,6 @@
 /** Who used what: every run counts, also one that failed or was preempted. Times are epoch seconds. */
 
-import type { Resources } from "../engine/index.js";
+import type { Engine, Resources } from "../engine/index.js";
 import type { JobRecord, JobState } from "./backend.js";
 
 export type RunState = Exclude<JobState, "pending" | "running"> | "preempted" | "requeued";
@@ -37,6 +37,9 @@ export interface Use extends GpuWaste {
   /** Resource-seconds. */
   readonly seconds: Resources;
 }
+
+/** What a new engine is told of the runs that ended before it was made. */
+export type PastUse = Parameters<Engine["learnUse"]>[0];
 
 export interface Ledger {
   /** The runs that ended at `since` or later, in batches that may be empty. */

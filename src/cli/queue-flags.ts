@@ -14,8 +14,10 @@ import {
   timeFlag,
 } from "./flags.js";
 
-const QUOTAS = ["capability", "deserved", "guarantee"] as const;
-const SETTINGS = ["strategy", ...Object.keys(SPEC_SETTINGS), ...QUOTAS, ...Object.keys(ANNOTATION_SETTINGS)];
+const QUOTAS = ["capability", "deserved", "guarantee", "userCapability"] as const;
+const SETTINGS = [
+  ...new Set(["strategy", ...Object.keys(SPEC_SETTINGS), ...QUOTAS, ...Object.keys(ANNOTATION_SETTINGS)]),
+];
 
 type Quota = (typeof QUOTAS)[number];
 
@@ -25,6 +27,7 @@ export type SettingOptions = Omit<QueueDefinition, "name" | Quota> &
 export function addSettingOptions(command: Command): Command {
   const { patience, agingInterval, fifoPriority, reserveAfter, block, oversized } = ANNOTATION_SETTINGS;
   const { preemption, users, maxPriority, gangTimeout, defaultTime, maxTime } = ANNOTATION_SETTINGS;
+  const { fairShare, halfLife, minRuntime } = ANNOTATION_SETTINGS;
   return command
     .optionsGroup("Order within the queue:")
     .option("--strategy <name>", "which job goes next (default: priority-based-traverse)", strategyFlag)
@@ -54,6 +57,13 @@ export function addSettingOptions(command: Command): Command {
       flag(block.parse),
     )
     .option("--oversized <rule>", "a job that can never fit: block (default) or skip", flag(oversized.parse))
+    .optionsGroup("Sharing over time, between its users or between the queues below it:")
+    .option(
+      "--fair-share <rule>",
+      "past-use: whoever has used least goes first (default: none)",
+      flag(fairShare.parse),
+    )
+    .option("--half-life <time>", "after which past use counts half (default: 7d)", timeFlag(halfLife.parse))
     .optionsGroup("Sharing between queues:")
     .option("--parent <queue>", "the queue above it (default: root)", flag(SPEC_SETTINGS.parent))
     .option("--weight <n>", "its part of what the parent has (default: 1)", flag(SPEC_SETTINGS.weight))
@@ -73,6 +83,11 @@ export function addSettingOptions(command: Command): Command {
       flag(preemption.parse),
     )
     .option(
+      "--min-runtime <time>",
+      "its jobs are not evicted before they have run this long (default: 0s)",
+      timeFlag(minRuntime.parse),
+    )
+    .option(
       "--gang-timeout <time>",
       "on Kubernetes: how long a gang may run below its minimum, or never (default: 10m)",
       timeFlag(gangTimeout.parse),
@@ -83,6 +98,11 @@ export function addSettingOptions(command: Command): Command {
       "--max-priority <n>",
       "the highest priority that any but an admin may give",
       flag(maxPriority.parse),
+    )
+    .option(
+      "--user-capability <amounts>",
+      "the most that one user holds at a time, like gpus=4",
+      resourcesFlag,
     )
     .option(
       "--default-time <time>",
@@ -111,7 +131,7 @@ export function changeFromOptions(options: SettingOptions, current: QueueDefinit
     const changes = options[quota];
     if (!changes) continue;
     const merged = changeResources(options.unset?.includes(quota) ? {} : current[quota], changes);
-    const amounts = quota === "capability" ? withoutZeroLimits(merged) : merged;
+    const amounts = quota === "capability" || quota === "userCapability" ? withoutZeroLimits(merged) : merged;
     change[quota] = Object.keys(amounts).length > 0 ? amounts : null;
   }
   return change as QueueChange;

@@ -139,7 +139,7 @@ class KubernetesBackend implements Backend {
 
   async start(): Promise<void> {
     await Promise.all([this.ledger.start(), this.signOuts.start()]);
-    await this.scheduler.start();
+    await this.scheduler.start(() => this.ledger.pastUse());
   }
 
   now(): number {

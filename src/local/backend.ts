@@ -11,7 +11,7 @@ import type {
   QueueDefinition,
 } from "../backend/backend.js";
 import type { Steps } from "../backend/steps.js";
-import { Engine, type Reason } from "../engine/index.js";
+import { Engine, QUEUE_DEFAULTS, type Reason } from "../engine/index.js";
 import { GpuPool } from "./gpus/gpu-pool.js";
 import { Gpus } from "./gpus/gpus.js";
 import { Housekeeping, type Retention } from "./housekeeping.js";
@@ -34,6 +34,8 @@ import { TokenFiles } from "./users/token-files.js";
 
 /** How many finished jobs the engine learns from after a restart. */
 const REMEMBERED_RUNS = 10_000;
+/** Older use counts for less than a millionth. */
+const REMEMBERED_HALF_LIVES = 20;
 
 export interface BackendSettings extends Retention, Pick<MachineSize, "gpus"> {
   readonly log: Log;
@@ -120,6 +122,9 @@ export class LocalBackend implements Backend {
     engine.setNode(node);
     store.skipIdsThrough(highestLoggedId(home));
     for (const job of store.lastFinished(REMEMBERED_RUNS)) teachRunTime(engine, job);
+    const halfLife = Math.max(QUEUE_DEFAULTS.halfLife, ...this.queues.list().map((it) => it.halfLife ?? 0));
+    const now = clock.now();
+    for (const use of store.runs.pastUse(now - REMEMBERED_HALF_LIVES * halfLife, now)) engine.learnUse(use);
   }
 
   async start(): Promise<void> {

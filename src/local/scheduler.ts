@@ -2,7 +2,7 @@ import type { Log } from "../backend/backend.js";
 import { oneStep, type Steps } from "../backend/steps.js";
 import { describeAttempt, type Engine, type Eviction, type PassResult } from "../engine/index.js";
 import { Alarm } from "./alarm.js";
-import type { LiveJobs } from "./jobs/live-jobs.js";
+import { type LiveJobs, PREPARED_JOBS } from "./jobs/live-jobs.js";
 import type { Clock } from "./machine/clock.js";
 import type { Runs } from "./runs/runs.js";
 import type { Journal, Publish } from "./store/journal.js";
@@ -62,8 +62,12 @@ export class Scheduler {
 
   private *round(): Steps {
     if (this.closed) return;
-    const { journal, runs, clock, publish } = this.context;
+    const { engine, journal, runs, clock, publish } = this.context;
     yield* journal.catchUp();
+    while (engine.prepare(PREPARED_JOBS)) {
+      yield;
+      yield* journal.catchUp();
+    }
     this.isDue = false;
 
     const beganMs = performance.now();

@@ -4,7 +4,7 @@ import type { QueueDefinition } from "../backend/backend.js";
 import type { Resources } from "../engine/model.js";
 import { formatDuration } from "./duration.js";
 import { formatQuantity } from "./quantity.js";
-import { ANNOTATION_SETTINGS, STRATEGY_ANNOTATION } from "./queue-settings.js";
+import { ANNOTATION_SETTINGS, formatCeiling, STRATEGY_ANNOTATION } from "./queue-settings.js";
 
 type Quantities = Record<string, string>;
 
@@ -21,14 +21,11 @@ export interface QueueManifest {
   readonly status?: { readonly state: "Open" | "Closed" };
 }
 
-const DURATIONS = new Set([
-  "patience",
-  "agingInterval",
-  "reserveAfter",
-  "gangTimeout",
-  "defaultTime",
-  "maxTime",
-]);
+/** Every number in an annotation is a priority or a duration. */
+function formatSetting(setting: string, value: unknown): string {
+  if (setting === "userCapability") return formatCeiling(value as Resources);
+  return typeof value === "number" && !/priority/i.test(setting) ? formatDuration(value) : String(value);
+}
 
 export function queueManifest(queue: QueueDefinition): QueueManifest {
   const annotations: Record<string, string> = {};
@@ -36,8 +33,7 @@ export function queueManifest(queue: QueueDefinition): QueueManifest {
   for (const [setting, { annotation }] of Object.entries(ANNOTATION_SETTINGS)) {
     const value = queue[setting as keyof typeof ANNOTATION_SETTINGS];
     if (value === undefined) continue;
-    annotations[annotation] =
-      DURATIONS.has(setting) && typeof value === "number" ? formatDuration(value) : String(value);
+    annotations[annotation] = formatSetting(setting, value);
   }
   return {
     apiVersion: "scheduling.volcano.sh/v1beta1",

@@ -5,11 +5,11 @@ import { longestLimit } from "../backend/queue-access.js";
 import { formatDuration } from "./duration.js";
 
 /** Settings of one queue that cannot both hold. */
-export function findClash({
-  name,
-  defaultTime = 0,
-  maxTime = Infinity,
-}: QueueDefinition): string | undefined {
+export function findClash(queue: QueueDefinition): string | undefined {
+  const { name, strategy, fairShare, defaultTime = 0, maxTime = Infinity } = queue;
+  if (fairShare === "past-use" && strategy?.startsWith("creationtime-")) {
+    return `Queue ${name} cannot share by past use, because its strategy, ${strategy}, keeps to submission order. Choose another strategy, or fair-share none.`;
+  }
   if (defaultTime <= maxTime) return undefined;
   return `The default-time of queue ${name}, ${formatDuration(defaultTime)}, is longer than its max-time, ${formatDuration(maxTime)}.`;
 }

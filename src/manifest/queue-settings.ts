@@ -1,9 +1,11 @@
 /** What each setting of a queue may be. Manifests and flags both go by this. */
 
 import { HeadwayError } from "../backend/errors.js";
+import { MAX_RESOURCES } from "../backend/limits.js";
 import type { Resources } from "../engine/model.js";
 import { CPU, MEMORY } from "../engine/units.js";
 import { requireDuration } from "./duration.js";
+import { formatQuantity, parseAmount, resourceName } from "./quantity.js";
 import { INT32_MAX, int32, integerBetween, nameList, objectName, oneOf, trueOrFalse } from "./values.js";
 
 export const STRATEGY_ANNOTATION = "volcano.sh/dequeue-strategy";
@@ -19,6 +21,30 @@ function durationOrNever(value: unknown): number | "never" {
   return /^\s*never\s*$/i.test(String(value)) ? "never" : requireDuration(value);
 }
 
+/** "gpus=4,memory=64Gi", or a mapping as `spec.capability` has, which an annotation can hold only as JSON. */
+function ceiling(value: unknown): Resources {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  // A comma before a digit is a decimal comma.
+  const entries = text
+    .replace(/[{}"]/g, "")
+    .split(/[,\n](?!\d)/)
+    .filter((entry) => entry.trim() !== "");
+  const amounts = entries.map((entry): [string, number] => {
+    const [, name, amount = ""] = /^\s*([\w./-]+)\s*[=:](.*)$/.exec(entry) ?? [];
+    if (name === undefined) throw new HeadwayError("invalid", "Write it like gpus=4,cpus=32,memory=64Gi.");
+    return [resourceName(name), parseAmount(resourceName(name), amount)];
+  });
+  if (amounts.length > MAX_RESOURCES)
+    throw new HeadwayError("invalid", `It may name at most ${MAX_RESOURCES} resources.`);
+  return withoutZeroLimits(Object.fromEntries(amounts));
+}
+
+export function formatCeiling(amounts: Resources): string {
+  return Object.entries(amounts)
+    .map(([name, amount]) => `${name}=${formatQuantity(name, amount)}`)
+    .join(",");
+}
+
 /** The plain fields of a Queue's `spec`. */
 export const SPEC_SETTINGS = {
   parent: objectName,
@@ -30,6 +56,7 @@ export const SPEC_SETTINGS = {
 export const SETTING_CHOICES = {
   block: ["all", "rivals"],
   oversized: ["block", "skip"],
+  fairShare: ["none", "past-use"],
   preemption: ["none", "priority", "reclaim", "all"],
 } as const;
 
@@ -42,6 +69,10 @@ export const ANNOTATION_SETTINGS = {
   block: { annotation: "headway/block", parse: oneOf(SETTING_CHOICES.block) },
   oversized: { annotation: "headway/oversized", parse: oneOf(SETTING_CHOICES.oversized) },
   preemption: { annotation: "headway/preemption", parse: oneOf(SETTING_CHOICES.preemption) },
+  minRuntime: { annotation: "headway/min-runtime", parse: requireDuration },
+  fairShare: { annotation: "headway/fair-share", parse: oneOf(SETTING_CHOICES.fairShare) },
+  halfLife: { annotation: "headway/half-life", parse: positiveDuration },
+  userCapability: { annotation: "headway/user-capability", parse: ceiling },
   users: { annotation: "headway/users", parse: nameList },
   maxPriority: { annotation: "headway/max-priority", parse: int32 },
   defaultTime: { annotation: "headway/default-time", parse: positiveDuration },

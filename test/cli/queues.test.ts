@@ -220,3 +220,27 @@ test("a queue gives jobs a default time and bounds their limits, and a misspelt 
   ]).toEqual([403, 403, 204]);
   await server.api("PATCH", `/jobs/${id}`, { limit: 9000 });
 });
+
+test("fair share is refused with an order by submission, as a flag and in a file, and its settings read back", async () => {
+  const { ok, json, refused, write } = await lab();
+  await ok(
+    "queue set default --fair-share past-use --half-life 1d --user-capability gpus=2,memory=1Gi --min-runtime 5m",
+  );
+  await ok("queue set default --user-capability gpus=,cpus=3");
+  const settings = { fairShare: "past-use", halfLife: 86_400, minRuntime: 300 };
+  const definition = { name: "default", ...settings, userCapability: { cpu: 3, memory: 2 ** 30 } };
+  expect((await json("queues"))[0].definition).toEqual(definition);
+
+  const manifest = await ok("queues -o yaml");
+  write("same.yaml", manifest);
+  expect((await json("apply -f same.yaml")).changes).toMatchObject([{ action: "unchanged" }]);
+  expect(await refused("queue set default --strategy creationtime-based-fifo")).toContain("submission order");
+  write(
+    "clash.yaml",
+    manifest.replace(
+      "annotations:",
+      "annotations:\n    volcano.sh/dequeue-strategy: creationtime-based-fifo",
+    ),
+  );
+  expect(await refused("apply -f clash.yaml")).toMatch(/clash.yaml:\d+.*submission order/);
+});

@@ -2,7 +2,7 @@ import { afterEach, describe, expect, test } from "vitest";
 import { type TestServer, until } from "../support/server.js";
 import { noControlPlane, POD_GROUPS, TestCluster } from "./support/cluster.js";
 import { CHART_NAMESPACE } from "./support/control-plane.js";
-import { GPU, node, pod, podGroup } from "./support/objects.js";
+import { GPU, node, pod, podGroup, queue } from "./support/objects.js";
 
 const CONFIG_MAPS = `/api/v1/namespaces/${CHART_NAMESPACE}/configmaps`;
 const SHORT_LEASE = ["--lease-duration=3s"];
@@ -69,6 +69,25 @@ describe.skipIf(noControlPlane)("the ledger on Kubernetes", () => {
     expect(Math.abs(total.seconds[GPU] - use.seconds[GPU] - 2 * secondsOf(long))).toBeLessThanOrEqual(
       2 * 1.1,
     );
+  });
+
+  test("the first pass after a restart goes by the use of pods that are long gone", async () => {
+    const fair = queue("default", { annotations: { "headway/fair-share": "past-use" } });
+    await cluster.create(node("a"), node("b"), fair, {
+      apiVersion: "v1",
+      kind: "Namespace",
+      metadata: { name: "light" },
+    });
+    const server = await cluster.serve(["--no-leader-election"]);
+    await train(server, "Succeeded");
+    await server.stop();
+
+    await cluster.plane.call("DELETE", "/api/v1/nodes/b");
+    await cluster.create(pod("earlier", { gpus: 8 }));
+    await cluster.plane.addServiceAccount("light");
+    await cluster.create(pod("later", { gpus: 8, namespace: "light" }));
+    await cluster.serve(["--no-leader-election"]);
+    expect(await until(async () => (await cluster.bound())[0])).toBe("later");
   });
 
   test("a sign-out on one replica ends the session on the others, and on those that come later", async () => {

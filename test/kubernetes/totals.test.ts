@@ -8,6 +8,7 @@ import {
   encodeTotals,
   type Span,
   type Totals,
+  without,
 } from "../../src/kubernetes/ledger/totals.js";
 
 const DAY = 86_400;
@@ -67,4 +68,14 @@ test("the totals of 500 teams that are never idle fit in a ConfigMap", () => {
   const totals = advance({ since: START, through: 0, buckets: [] }, spans, START + 400 * DAY);
   expect(encodeTotals(totals).length).toBeLessThan(1_000_000);
   expect(useIn(totals, 0, Infinity)[0]?.seconds.cpu).toBeCloseTo(Math.cbrt(2) * 400 * DAY, 2);
+});
+
+test("a new engine is not told of what running pods have used, since it counts that itself", () => {
+  const span = { user: "a", queue: "q", request: { gpu: 2 }, from: START, job: { firstStart: START } };
+  const [ended, running] = [
+    { ...span, until: START + 100 },
+    { ...span, from: START + 50, until: undefined },
+  ];
+  const { buckets } = advance({ since: START, through: 0, buckets: [] }, [ended, running], START + 2 * DAY);
+  expect(without([running], buckets).flatMap(({ seconds }) => seconds.gpu ?? [])).toEqual([200]);
 });

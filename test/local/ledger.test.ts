@@ -110,3 +110,18 @@ test("a running job counts as it runs, and not for the time that the machine was
     { seconds: { cpu: expect.closeTo(2000, 1) } },
   ]);
 });
+
+test("fair share knows after a restart who has used what, also of jobs that were pruned", async () => {
+  const machine = await startMachine({ cpus: 1 });
+  await machine.queues({ name: "root", fairShare: "past-use" }, { name: "heavy" }, { name: "light" });
+  await machine.run("sleep 0.5", { queue: "heavy" });
+  await machine.run("true", { queue: "light" });
+  await machine.restart({ keepFor: 0 });
+  await until(() => machine.backend.findJob("1") === undefined);
+  await machine.restart({ keepFor: undefined });
+
+  await machine.submit(waitFor("go"));
+  for (const queue of ["heavy", "light"]) await machine.submit(`echo ${queue} >>order`, { queue });
+  machine.touch("go");
+  expect(await machine.lines("order", 2)).toEqual(["light", "heavy"]);
+});

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BackendEvent, Log } from "../../backend/backend.js";
+import type { PastUse } from "../../backend/ledger.js";
 import { describeAttempt, Engine, type PassResult } from "../../engine/index.js";
 import { noStrategyMessage } from "../../manifest/queue.js";
 import type { ApiClient, RawObject } from "../api/client.js";
@@ -161,10 +162,12 @@ export class Scheduler {
   }
 
   /** The Lease comes first, so that the lists show all that the last leader did. */
-  async start(): Promise<void> {
+  async start(pastUse: () => readonly PastUse[]): Promise<void> {
     await this.lease?.start();
     this.stage = "listing";
     await Promise.all(this.watches.map((watch) => watch.start()));
+    this.cluster.flush(this.now());
+    for (const use of pastUse()) this.engine.learnUse(use);
     this.stage = "running";
     this.cycle();
   }

@@ -1,11 +1,19 @@
 /** Every replica meters the pods that it sees. The leader adds them to the totals in a ConfigMap, which all follow. */
 
 import type { Log } from "../../backend/backend.js";
-import { type Ledger, type Period, type RunRecord, Tally, type Use } from "../../backend/ledger.js";
+import {
+  addScaled,
+  type Ledger,
+  type PastUse,
+  type Period,
+  type RunRecord,
+  Tally,
+  type Use,
+} from "../../backend/ledger.js";
 import type { ConfigMapText } from "../api/shared-text.js";
 import { Meter } from "./meter.js";
 import type { RunFiles } from "./run-files.js";
-import { addUse, advance, decodeTotals, encodeTotals, type Totals, toBuckets } from "./totals.js";
+import { addUse, advance, decodeTotals, encodeTotals, type Totals, toBuckets, without } from "./totals.js";
 
 const CHECK_MS = 1000;
 /** While pods only run, their use can be worked out again from their starts. */
@@ -79,6 +87,18 @@ export class ClusterLedger implements Ledger {
 
   totals(): Promise<Use[]> {
     return this.use({ since: 0, until: Infinity });
+  }
+
+  /** Without the pods that still run, which the engine counts by itself. */
+  pastUse(): PastUse[] {
+    const { through, buckets } = this.sums;
+    const spans = [...this.meter.spans];
+    const ended = spans.filter(({ until }) => until !== undefined);
+    const running = spans.filter(({ until }) => until === undefined);
+    const recent = toBuckets(ended, { since: through, until: this.context.now() });
+    return [...without(running, buckets), ...recent].flatMap(({ user, queue, from, until, seconds }) =>
+      until > from ? { user, queue, from, until, resources: addScaled({}, seconds, 1 / (until - from)) } : [],
+    );
   }
 
   private follow(): void {

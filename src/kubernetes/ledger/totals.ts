@@ -77,6 +77,23 @@ export function addUse(tally: Tally, buckets: readonly Bucket[], period: Period)
   }
 }
 
+/** Takes out of `buckets` what these spans, which go on, have added to them. */
+export function without(running: readonly Span[], buckets: readonly Bucket[]): Bucket[] {
+  const byOwner = new Map<string, Span[]>(running.map(({ queue, user }) => [`${queue} ${user}`, []]));
+  for (const span of running) byOwner.get(`${span.queue} ${span.user}`)?.push(span);
+  return buckets.map((bucket) => {
+    const period = { since: bucket.from, until: bucket.until };
+    const left = (byOwner.get(`${bucket.queue} ${bucket.user}`) ?? []).reduce(
+      (seconds, { request, from }) => addScaled(seconds, request, -overlap(from, Infinity, period)),
+      bucket.seconds,
+    );
+    return {
+      ...bucket,
+      seconds: Object.fromEntries(Object.entries(left).filter(([, amount]) => amount > 0)),
+    };
+  });
+}
+
 /** One for each user and queue in each stretch of time. */
 export function toBuckets(spans: Iterable<Span>, period: Period): Bucket[] {
   const sums = new Map<string, { bucket: Bucket; jobs: Set<Span["job"]> }>();

@@ -17,6 +17,9 @@ import { JobArray } from "./job-array.js";
 import { type Host, runningSpec, teachRunTime, waitingSpec } from "./job-spec.js";
 import { LightJobs, TOO_MANY_LIGHT_JOBS } from "./light-jobs.js";
 
+/** The engine takes in this many changed jobs in about a millisecond. */
+export const PREPARED_JOBS = 500;
+
 export interface Ending {
   readonly state: Exclude<JobState, "pending" | "running">;
   readonly exitCode?: number | undefined;
@@ -37,6 +40,7 @@ export class LiveJobs {
   private readonly lightJobs = new LightJobs();
   /** Places in line for submissions whose recorded time is out of order, because the clock was set back. */
   private readonly correctedTimes = new WeakMap<Template, number>();
+  private told = 0;
 
   constructor(
     private readonly engine: Engine,
@@ -134,6 +138,8 @@ export class LiveJobs {
   /** Call when a job begins to stop. */
   tellEngine(job: Job): void {
     if (!this.jobs.has(job.id)) return;
+    // Otherwise a request that reads the engine in the middle of a large change would make it take in all at once.
+    if (++this.told % PREPARED_JOBS === 0) this.engine.prepare(PREPARED_JOBS);
     const submittedAt = job.requeuedAt ?? this.correctedTimes.get(job.template) ?? job.template.submittedAt;
     const ineligible = job.startedAt === undefined ? this.whyIneligible(job) : undefined;
     if (ineligible) this.leaveLine(job);

@@ -1,5 +1,13 @@
 import type { Database } from "better-sqlite3";
-import type { GpuWaste, Period, RunRecord, RunState, Tally } from "../../backend/ledger.js";
+import {
+  addScaled,
+  type GpuWaste,
+  type PastUse,
+  type Period,
+  type RunRecord,
+  type RunState,
+  type Tally,
+} from "../../backend/ledger.js";
 import type { Steps } from "../../backend/steps.js";
 import { formatJobId, type Job } from "../jobs/job.js";
 import { NOT_IN_ARRAY } from "./rows.js";
@@ -85,6 +93,21 @@ export class RunStore {
       }
       yield;
     }
+  }
+
+  /** For the engine. Runs that are alike, and within a tenth as old and a half as long, come as one. */
+  pastUse(since: number, now: number): PastUse[] {
+    const rows = this.sql(
+      `SELECT user, queue, resources, sum(replicas) AS count, sum(replicas * started_at) / sum(replicas) AS "from",
+         sum(replicas * ended_at) / sum(replicas) AS until
+       FROM runs WHERE ended_at > :since AND ended_at > started_at
+       GROUP BY user, queue, resources, floor(8 * log2(max(1, :now - ended_at))), floor(2 * log2(ended_at - started_at))`,
+    ).all({ since, now }) as (Pick<RunRow, "user" | "queue" | "resources"> &
+      Record<"count" | "from" | "until", number>)[];
+    return rows.map(({ resources, count, ...run }) => ({
+      ...run,
+      resources: addScaled({}, JSON.parse(resources), count),
+    }));
   }
 
   addTotals(tally: Tally): void {

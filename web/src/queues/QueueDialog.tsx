@@ -113,6 +113,15 @@ function MoreSettings({ of }: { of: Definition }): ReactNode {
     <details className="more-settings">
       <summary>More settings</summary>
       <div className="fields">
+        <Chosen of={of} name="fairShare" from={{ none: "None", "past-use": "Least past use first" }} />
+        <Typed
+          of={of}
+          name="halfLife"
+          placeholder={formatDuration(QUEUE_DEFAULTS.halfLife)}
+          hint="Then past use counts half."
+        />
+        <Typed of={of} name="userCapability" placeholder="None" hint="Like gpus=4,cpus=32." />
+        <Typed of={of} name="minRuntime" placeholder="0s" hint="No job is evicted before then." />
         <Chosen of={of} name="preemption" from={PREEMPTION} />
         <Chosen
           of={of}

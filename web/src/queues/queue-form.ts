@@ -4,7 +4,7 @@ import type { Resources } from "../../../src/engine/model";
 import { DEFAULT_STRATEGY } from "../../../src/engine/strategy-names";
 import { formatDuration, requireDuration } from "../../../src/manifest/duration";
 import { formatQuantity, parseAmount } from "../../../src/manifest/quantity";
-import { ANNOTATION_SETTINGS } from "../../../src/manifest/queue-settings";
+import { ANNOTATION_SETTINGS, formatCeiling } from "../../../src/manifest/queue-settings";
 import type { Queue, QueueChange } from "../../../src/server/api";
 import { resourceLabel } from "../resources";
 
@@ -43,6 +43,14 @@ export const SETTINGS: Readonly<Record<Setting, Codec & { label: string; unset?:
   reserveAfter: { ...duration, label: "Reserve after" },
   block: { ...word, label: "A held line stops", unset: "all" },
   oversized: { ...word, label: "An oversized job", unset: "block" },
+  minRuntime: { ...duration, label: "Minimum run time" },
+  fairShare: { ...word, label: "Fair share", unset: "none" },
+  halfLife: { ...duration, label: "Half-life" },
+  userCapability: {
+    read: ANNOTATION_SETTINGS.userCapability.parse,
+    write: formatCeiling,
+    label: "Ceiling for each user",
+  },
   users: { ...names, label: "Who may submit" },
   gangTimeout: {
     read: ANNOTATION_SETTINGS.gangTimeout.parse,
