@@ -145,7 +145,9 @@ export class Lines {
     const lines = new Map([root, ...queues].map((queue) => [queue, this.lineFor(queue)]));
     for (const [job, bids] of this.bids) {
       const line = this.of(job.queue);
-      if (line !== lines.get(job.queue) || bids.some((bid) => this.isOutdated(line, bid))) this.withdraw(job);
+      const isDropped = line !== lines.get(job.queue);
+      if (isDropped) for (const bid of bids) abandon(bid);
+      if (isDropped || bids.some((bid) => this.isOutdated(line, bid))) this.withdraw(job);
     }
     this.byQueue = lines;
     this.all = [...lines.values()];
@@ -167,4 +169,12 @@ export class Lines {
       return true;
     return obstacleOf(this.world, bid, this.world.empty) !== bid.obstacle;
   }
+}
+
+/** For a bid whose whole line is thrown away, which spares taking it out of its lane. */
+function abandon(bid: Bid): void {
+  if (bid.inLine) addNeeds(bid.job.queue.wanted, bid.demand, -1);
+  bid.inLine = false;
+  bid.left = undefined;
+  bid.right = undefined;
 }
