@@ -81,6 +81,16 @@ describe("a job's topology", () => {
     expect(lab.pass().evicted).toEqual(["on-b1"]);
   });
 
+  test("is checked again on held room, in case the tree has changed meanwhile", () => {
+    const lab = fill(racks().queue("lab", undefined, { preemption: "priority" }), "a1", "b1", "c1", "d1");
+    const { evicted } = lab
+      .submit("job", { gpus: 8 }, { replicas: 2, priority: 9, topology: within("rack") })
+      .pass();
+    lab.engine.removeTopology("net");
+
+    expect(lab.requeue(...evicted).pass().started).toEqual(evicted);
+  });
+
   test("is kept by its reservation", () => {
     const lab = fill(racks().queue("lab", "backfill"), "b1", "c1", "c2", "d1", "d2");
     lab.running({ gpus: 8 }, { node: "a1", limit: "1h" });

@@ -2,6 +2,7 @@ import type { Seating } from "../jobs/world.js";
 import type { Bid } from "../line/bid.js";
 import type { Line } from "../line/line.js";
 import type { Reason } from "../model.js";
+import { hasTerms } from "../nodes/empty-nodes.js";
 import { PLAIN_VIEW } from "../nodes/restriction.js";
 import type { Refusal } from "../pass/refusal.js";
 import type { Sweep } from "../pass/sweep.js";
@@ -29,6 +30,7 @@ export class Explainer {
   private readonly preemption: Preemption;
   private readonly capabilityRoom: CapabilityRoom;
   private readonly ofHolders = new Map<Bid, Reason>();
+  private readonly fitting = new Map<Bid | string, boolean>();
   private readonly ofAlike = new Map<string, Reason>();
 
   constructor(
@@ -117,9 +119,16 @@ export class Explainer {
   private blockedBy(holder: Bid, bid: Bid): Reason {
     const cause = this.ofHolders.get(holder) ?? this.reasonOf(holder);
     this.ofHolders.set(holder, cause);
-    const wouldFit =
-      !bid.obstacle && this.state.world.fitAny(bid, bid.hasChoice, "now", PLAIN_VIEW) !== undefined;
-    return explainBlocked(holder, cause, wouldFit);
+    return explainBlocked(holder, cause, !bid.obstacle && this.wouldFit(bid));
+  }
+
+  /** Bids of one lane and size fit alike, unless they have terms. */
+  private wouldFit(bid: Bid): boolean {
+    const key = bid.tasks.some(hasTerms) ? bid : `${bid.job.queue.name} ${bid.lane?.key} ${bid.shape.size}`;
+    const fits =
+      this.fitting.get(key) ?? this.state.world.fitAny(bid, bid.hasChoice, "now", PLAIN_VIEW) !== undefined;
+    this.fitting.set(key, fits);
+    return fits;
   }
 }
 

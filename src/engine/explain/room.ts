@@ -5,7 +5,7 @@ import { findBeyond, findOverLimit, type Limit, rationsOf } from "../jobs/limits
 import type { World } from "../jobs/world.js";
 import type { Reason } from "../model.js";
 import { hasRoomFor } from "../nodes/bounds.js";
-import { Budget, SEARCH_BUDGET } from "../nodes/budget.js";
+import { Budget } from "../nodes/budget.js";
 import type { Cluster } from "../nodes/cluster.js";
 import type { EmptyNodes } from "../nodes/empty-nodes.js";
 import type { Rule } from "../nodes/neighbours.js";
@@ -22,7 +22,8 @@ import { available, describeFree, type Figures, figuresOf, needed, withSentence 
 
 export const GAVE_UP: Reason = {
   code: "Resources",
-  message: `The search for a way to place its tasks gave up after ${SEARCH_BUDGET.toLocaleString("en")} steps. It may fit all the same.`,
+  message:
+    "The search for a way to place its tasks gave up, as it had used its budget of steps. It may fit all the same.",
 };
 
 /** A capability comes first, since more nodes would not help. */

@@ -4,11 +4,11 @@ import type { Line } from "../line/line.js";
 import type { Reason, Standing } from "../model.js";
 import type { State } from "../state.js";
 import type { Explainer } from "./explainer.js";
-import { describePlace } from "./use.js";
+import { Places } from "./use.js";
 
 /** Positions and reasons in one line. */
 export class Standings {
-  private firsts: Bid[] | undefined = undefined;
+  private places: Places | undefined = undefined;
 
   constructor(
     private readonly state: State,
@@ -64,8 +64,8 @@ export class Standings {
   private placeOf(bid: Bid): string | undefined {
     const { line } = this;
     if (!line.policy.ordersByUse && !line.policy.strategy.age) return undefined;
-    this.firsts ??= line.firstBids().sort(line.compare);
-    return describePlace(this.state.world, line, this.firsts, bid);
+    this.places ??= new Places(this.state.world, line);
+    return this.places.describe(bid);
   }
 
   private outOfLine({ spec, runningTasks }: Job, index: number): Standing {

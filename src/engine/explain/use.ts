@@ -10,19 +10,69 @@ import { describeSetting, nameOf } from "./wording.js";
 
 const MOST_USERS_NAMED = 3;
 
-/** What has set a bid's place beyond its priority and its submission. `firsts` is the first bid of each lane, in order. */
-export function describePlace(
-  world: World,
-  line: Line,
-  firsts: readonly Bid[],
-  bid: Bid,
-): string | undefined {
-  const ahead = firsts.filter((other) => line.compare(other, bid) < 0);
-  const sentences = [
-    describeAgeing(line, ahead, bid),
-    line.policy.ordersByUse && describeUsersAhead(world, line, ahead, bid),
-  ];
-  return sentences.filter(Boolean).join(" ") || undefined;
+/** What has set the places in one line, beyond priority and submission. */
+export class Places {
+  /** Of each lane, in order. */
+  private readonly firsts: readonly Bid[];
+  private readonly usersAhead = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly world: World,
+    private readonly line: Line,
+  ) {
+    this.firsts = line.firstBids().sort(line.compare);
+  }
+
+  describe(bid: Bid): string | undefined {
+    const { policy } = this.line;
+    const sentences = [
+      policy.strategy.age && this.describeAgeing(bid),
+      policy.ordersByUse && this.describeUse(bid),
+    ];
+    return sentences.filter(Boolean).join(" ") || undefined;
+  }
+
+  private describeAgeing(bid: Bid): string | undefined {
+    const { line } = this;
+    const { priority } = bid.job.spec;
+    const rise = (each: Bid): string => `from ${each.job.spec.priority} to ${line.priorityNow(each)}`;
+    if (line.priorityNow(bid) > priority) return `Waiting has raised its priority ${rise(bid)}.`;
+    const aged = this.firsts.find(
+      (other) => other.job.spec.priority < priority && line.compare(other, bid) < 0,
+    );
+    return aged && `Job ${nameOf(aged.job)} is ahead because waiting has raised its priority ${rise(aged)}.`;
+  }
+
+  private describeUse(bid: Bid): string | undefined {
+    if (bid.isElastic || bid.job.keepsPlace) return undefined;
+    const key = `${this.line.priorityNow(bid)} ${bid.job.spec.user}`;
+    if (!this.usersAhead.has(key)) this.usersAhead.set(key, this.describeUsersAhead(bid));
+    return this.usersAhead.get(key);
+  }
+
+  private describeUsersAhead(bid: Bid): string | undefined {
+    const { world, line } = this;
+    const { accounts } = line.queue;
+    const { user } = bid.job.spec;
+    const isAhead = (other: Bid): boolean =>
+      (other.lane?.use ?? 0) < (bid.lane?.use ?? 0) && line.priorityNow(other) === line.priorityNow(bid);
+    const ahead = this.firsts
+      .filter(isAhead)
+      .map(({ job }) => job)
+      .filter(({ spec }) => spec.user !== user);
+    const keeper = ahead.find((job) => job.keepsPlace);
+    const kept = keeper && `Job ${nameOf(keeper)} keeps its place, since it holds the line or a reservation.`;
+    const lighter = [...new Set(ahead.filter((job) => !job.keepsPlace).map(({ spec }) => spec.user))];
+    if (lighter.length === 0) return kept;
+
+    const named = lighter
+      .slice(0, MOST_USERS_NAMED)
+      .map((name) => `${name ?? "nobody"} (${describeUse(world, accounts.of(name))})`);
+    const others = lighter.length > named.length ? ` and ${lighter.length - named.length} more` : "";
+    const own = `${user ?? "its user"} has used ${describeUse(world, accounts.of(user))}`;
+    const order = `Users who have used less go first: ${own}, more than ${named.join(", ")}${others}.`;
+    return [kept, order, `Use halves every ${describeSetting(accounts.halfLife)}.`].filter(Boolean).join(" ");
+  }
 }
 
 export function describeQueuesUse(world: World, first: Queue, second: Queue): string {
@@ -31,41 +81,6 @@ export function describeQueuesUse(world: World, first: Queue, second: Queue): st
   const [ahead, behind] = [first.levelBeside(second), second.levelBeside(first)];
   const use = `queue ${ahead.name} has used ${describe(ahead)}, and queue ${behind.name} ${describe(behind)}`;
   return `${use}. Use halves every ${describeSetting(ahead.accounts.total.halfLife)}.`;
-}
-
-function describeAgeing(line: Line, ahead: readonly Bid[], bid: Bid): string | undefined {
-  const rise = (each: Bid): string => `from ${each.job.spec.priority} to ${line.priorityNow(each)}`;
-  if (line.priorityNow(bid) > bid.job.spec.priority) return `Waiting has raised its priority ${rise(bid)}.`;
-  const aged = line.policy.strategy.age && ahead.find(({ job }) => job.spec.priority < bid.job.spec.priority);
-  return aged && `Job ${nameOf(aged.job)} is ahead because waiting has raised its priority ${rise(aged)}.`;
-}
-
-function describeUsersAhead(world: World, line: Line, ahead: readonly Bid[], bid: Bid): string | undefined {
-  const { accounts } = line.queue;
-  const { user } = bid.job.spec;
-  const peers = ahead.filter(
-    (other) => line.priorityNow(other) === line.priorityNow(bid) && other.job.spec.user !== user,
-  );
-  const keeper = peers.find(({ job }) => job.keepsPlace);
-  const lighter = [
-    ...new Set(
-      peers
-        .filter((other) => !other.job.keepsPlace && (other.lane?.use ?? 0) < (bid.lane?.use ?? 0))
-        .map(({ job }) => job.spec.user),
-    ),
-  ];
-  if (bid.isElastic || bid.job.keepsPlace) return undefined;
-  const kept =
-    keeper && `Job ${nameOf(keeper.job)} keeps its place, since it holds the line or a reservation.`;
-  if (lighter.length === 0) return kept;
-  const named = lighter
-    .slice(0, MOST_USERS_NAMED)
-    .map((name) => `${name ?? "nobody"} (${describeUse(world, accounts.of(name))})`);
-  const others = lighter.length - named.length;
-  const list = new Intl.ListFormat("en-GB").format(others > 0 ? [...named, `${others} more`] : named);
-  const own = `${user ?? "its user"} has used ${describeUse(world, accounts.of(user))}`;
-  const sentence = `Users who have used less go first: ${own}, more than ${list}. Use halves every ${describeSetting(accounts.halfLife)}.`;
-  return kept ? `${kept} ${sentence}` : sentence;
 }
 
 function describeUse({ tree, resources, now }: World, account: Account): string {

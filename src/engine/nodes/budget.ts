@@ -1,5 +1,5 @@
 /** How many looks at nodes one question may spend on second thoughts. Each task's first choice is free. */
-export const SEARCH_BUDGET = 200_000;
+const SEARCH_BUDGET = 200_000;
 
 export class Budget {
   private left = SEARCH_BUDGET;

@@ -9,6 +9,7 @@ import { bestSeat, packingOf, wishesOf } from "./ranking.js";
 import type { View } from "./restriction.js";
 import type { Batch, Placeable } from "./shapes.js";
 import { formTeams, ordersOf, type Team } from "./teams.js";
+import type { Tether } from "./topology.js";
 import { Usher } from "./usher.js";
 
 /** `room`: the amounts are not there. `arrangement`: they are, but no way to use them. `budget`: it gave up. */
@@ -37,6 +38,16 @@ export function findSeats(cluster: Cluster, gang: Batch, view: View, given?: Bud
 export function seatsHold(cluster: Cluster, gang: Batch, seats: readonly Seat[], view: View): boolean {
   const usher = new Usher(cluster, view, new Budget(), gang.tasks);
   let unseated = gang.tasks.map((task, index) => ({ task, seat: seats[index] as Seat }));
+  const { tethers } = gang;
+  const isTethered = ([subgroup, tether]: [string | undefined, Tether | undefined]): boolean => {
+    const members = unseated.filter(({ task }) => subgroup === undefined || task.spec.subgroup === subgroup);
+    return cluster.topologies.allows(
+      tether,
+      members.map(({ seat }) => seat.node),
+    );
+  };
+  if (tethers && !(isTethered([undefined, tethers.job]) && [...tethers.bySubgroup].every(isTethered)))
+    return false;
   const trySeating = ({ task, seat }: { task: Placeable; seat: Seat }): boolean => {
     if (!usher.allows(seat, task)) return false;
     usher.seat(task, seat);

@@ -53,6 +53,16 @@ export class Topologies {
     return levels.slice(0, levels.findIndex(({ name }) => name === within) + 1);
   }
 
+  /** Whether tasks on these nodes obey a tether. */
+  allows(tether: Tether | undefined, nodes: readonly Node[]): boolean {
+    if (!isHard(tether)) return true;
+    const names = [...tether.pinned, ...nodes.map(({ name }) => name)];
+    return this.levelsFor(tether.rule).some(({ domainOf }) => {
+      const domains = new Set(names.map((name) => domainOf.get(name)));
+      return domains.size === 1 && !domains.has(undefined);
+    });
+  }
+
   /** The domains that a hard tether allows and that lie in no other such domain. */
   widestDomains(tether: Tether): Domain[] {
     const levels = this.levelsFor(tether.rule);

@@ -1,7 +1,8 @@
 import type { DeviceClaim } from "../model.js";
-import { amountIn } from "../resources/amounts.js";
+import { amountIn, THOUSANDTHS } from "../resources/amounts.js";
 import { Allocator } from "./allocations.js";
 import type { Budget } from "./budget.js";
+import type { Holdings } from "./claimables.js";
 import type { Cluster } from "./cluster.js";
 import { deviceChoices } from "./devices.js";
 import { NO_CHECKS, type RuleCheck } from "./neighbours.js";
@@ -13,6 +14,7 @@ import type { Placeable } from "./shapes.js";
 export class Usher {
   /** What is left of the view's rations, beside the tasks that it has seated. */
   readonly rations: { readonly pool: string; readonly left: Map<number, number> }[] = [];
+  private gangClaims: DeviceClaim[] | undefined = undefined;
 
   constructor(
     readonly cluster: Cluster,
@@ -92,11 +94,12 @@ export class Usher {
     const { node, devices = [], allocations = [] } = seat;
     const { cluster } = this;
     if (!cluster.mayUse(node, task.shape) || this.slotsOn(node, task) === 0) return false;
-    const piece = amountIn(task.shape.needs, node.deviceResource) / devices.length;
+    const amount = amountIn(task.shape.needs, node.deviceResource);
+    const piece = Math.min(amount, THOUSANDTHS);
     const isFree = (id: string, claim: DeviceClaim | undefined): boolean =>
       claim !== undefined && this.holdings.every((holdings) => holdings.leaves(id, claim));
     return (
-      (devices.length > 0 || Number.isNaN(piece)) &&
+      devices.length === Math.ceil(amount / THOUSANDTHS) &&
       devices.every((device) => node.roomOn(device, this.withheldOn(node)) >= piece) &&
       this.checksFor(task).every((check) => check.allows(node)) &&
       allocations.every((allocation, index) =>
@@ -122,14 +125,12 @@ export class Usher {
     }
   }
 
-  private get holdings(): Cluster["claimables"]["holdings"][] {
+  private get holdings(): Holdings[] {
     return [
       this.cluster.claimables.holdings,
       ...this.view.flatMap(({ absentees }) => absentees?.holdings ?? []),
     ];
   }
-
-  private gangClaims: DeviceClaim[] | undefined = undefined;
 
   private allocatorOn(node: Node): Allocator {
     this.gangClaims ??= [...new Set(this.tasks.flatMap(({ spec }) => spec.claims ?? []))];
