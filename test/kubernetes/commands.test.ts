@@ -296,7 +296,8 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
         const jobs = [batchJob("job", 2, theirs), ...gang("group", 3, theirs)];
         await cluster.create(node("n1"), queue("lab"), ...jobs);
         await until(async () => (await cluster.pods()).length === 5);
-        const kinds = "no,po,jobs,rs,sts,ds,q,pg,pc,pdb,pv,pvc,ns";
+        const kinds =
+          "no,po,jobs,rs,sts,ds,q,pg,pc,pdb,pv,pvc,ns,sc,csidrivers,csinodes,csistoragecapacities,deviceclasses,resourceslices,resourceclaims";
         writeFileSync(join(server.dir, "dump"), await cluster.kubectl("get", kinds, "-A", "-o", format));
 
         const { stdout, stderr } = await run("plan -f dump -o json");

@@ -50,6 +50,11 @@ test.each([
   });
 });
 
+test("a PodGroup with a topology affinity to other groups waits, and is told so", () => {
+  const apart = podGroup("g", { topologyAffinity: { podGroupAntiAffinity: {} } });
+  expect(planOf(node("n1"), apart, podsOf("g", 1)).reasons.g.message).toContain("uses topologyAffinity");
+});
+
 describe("another scheduler's pod", () => {
   const other = { schedulerName: "default-scheduler", gpus: 0 };
 

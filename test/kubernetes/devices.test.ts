@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { Engine, forecast } from "../../src/engine/index.js";
 import { DeviceSelector } from "../../src/kubernetes/objects/device-selector.js";
 import { readSlice } from "../../src/kubernetes/objects/devices.js";
 import {
@@ -13,6 +14,7 @@ import {
   labelled,
   slice,
 } from "./support/claims.js";
+import { Model } from "./support/model.js";
 import { gang, node, pod, queue } from "./support/objects.js";
 import { planOf, running } from "./support/plan.js";
 
@@ -122,6 +124,42 @@ describe("a claim", () => {
   });
 });
 
+test("a pod for which the cluster has no device lacks nodes, so an autoscaler may add one", () => {
+  const model = new Model(deviceClass(), node("n1"), deviceClaim("p"), pod("p", claiming("p")));
+  expect(model.engine.standing("default/p")).toMatchObject({
+    lacksNodes: true,
+    reason: { code: "Oversized" },
+  });
+  model.add(node("n2"), slice("n2", 1));
+  expect(model.get("Pod", "p").spec.nodeName).toBe("n2");
+});
+
+describe("a claim that waits for devices in use", () => {
+  const line = (strategy: string) => [
+    ...cluster([{ model: "h100" }, { model: "h100" }, { model: "t4" }]).flat(2),
+    queue("default", { strategy }),
+    ...runner("old", [0], { activeDeadlineSeconds: 600 }),
+    ...user("big", [ofModel("h100", { count: 2 })]),
+    ...user("long", [ofModel("h100")], { activeDeadlineSeconds: 6000 }),
+    ...user("other", [ofModel("t4")], { activeDeadlineSeconds: 6000 }),
+  ];
+
+  test.each([
+    ["fifo", []],
+    ["traverse", ["long", "other"]],
+    ["backfill", ["other"]],
+  ])("lets, under %s, %j go by", (strategy, bound) => {
+    expect(planOf(line(strategy)).bound).toEqual(bound);
+  });
+
+  test("is forecast to start when they come free", () => {
+    const { engine, now } = new Model(line("backfill"));
+    const { starts, ends } = forecast(Engine.restore(engine.snapshot()), { now });
+    expect(ends.get("default/old")).toBeGreaterThan(now);
+    expect(starts.get("default/big")?.start).toBe(ends.get("default/old"));
+  });
+});
+
 describe("queues", () => {
   const replicas = (name: string) => gang(name, 4, { queue: name, minMember: 1, ...fromTemplate("one") });
 
@@ -147,7 +185,7 @@ test.each([
   ["Dependency", "has not been made from its template", [pod("p", fromTemplate("missing"))]],
   ["Dependency", "DeviceClass tpu, which does not exist", user("p", [{ deviceClassName: "tpu" }])],
   [
-    "Oversized",
+    "Dependency",
     "no device matches. A selector failed on some: No such key: model",
     user("p", [ofModel("t4")]),
   ],

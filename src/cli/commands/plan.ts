@@ -31,7 +31,7 @@ export function define(command: Command): void {
     .addHelpText(
       "after",
       examples(
-        "kubectl get no,po,jobs,rs,sts,ds,q,pg,pc,pdb,pv,pvc,ns -A -o json > cluster.json",
+        "kubectl get no,po,jobs,rs,sts,ds,q,pg,pc,pdb,pv,pvc,ns,sc,csidrivers,csinodes,csistoragecapacities -A -o json > cluster.json",
         "headway plan -f cluster.json",
         "headway plan -f cluster.json -f changed-queue.yaml",
       ),

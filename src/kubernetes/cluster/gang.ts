@@ -2,7 +2,7 @@
 
 import type { JobSpec, Reason } from "../../engine/index.js";
 import { resourceOf } from "../objects/kinds.js";
-import type { Obstacle } from "../placement/claims.js";
+import { type Obstacle, unsupported } from "../placement/claims.js";
 import type { Group, Member } from "./group.js";
 import { tooFewSubgroups } from "./subgroups.js";
 
@@ -127,6 +127,7 @@ function obstacleOf({ podGroup, naming, owners }: Group): Reason | undefined {
   if (owners.length > 0 && owners.every((owner) => owner.isDeleted)) {
     return { code: "Held", message: "Its owner has been deleted, and its pods are about to be." };
   }
+  if (podGroup?.unsupported) return unsupported(`PodGroup ${podGroup.name}`, podGroup.unsupported);
   if (podGroup || !naming.needsPodGroup) return undefined;
   return {
     code: "GangIncomplete",

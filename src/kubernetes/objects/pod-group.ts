@@ -51,6 +51,8 @@ const podGroupSpec = z.object({
   minResources: quantities,
   networkTopology,
   subGroupPolicy: listOf(subgroupPolicy),
+  topologyAffinity: z.object({}).nullish(),
+  subGroupTopologyAffinity: z.object({}).nullish(),
 });
 
 const podGroupObject = z.object({
@@ -71,6 +73,8 @@ export interface PodGroup extends Identity {
   readonly minResources: Resources | undefined;
   readonly topology: readonly TopologyWish[];
   readonly subgroupPolicies: readonly SubgroupPolicy[];
+  /** Names a constraint that Headway does not implement. */
+  readonly unsupported: string | undefined;
   /** Set if it says that its job is over. */
   readonly outcome: Outcome | undefined;
   readonly status: z.output<typeof podGroupStatus>;
@@ -93,6 +97,7 @@ export function readPodGroup(object: unknown, warn: Warn): PodGroup {
     limit: readTimeLimit(meta.annotations, warn),
     preemptible: isPreemptable(meta),
     held: isHeld(meta),
+    unsupported: (["topologyAffinity", "subGroupTopologyAffinity"] as const).find((field) => spec[field]),
     minResources: readMinResources(spec.minResources ?? {}),
     topology: [...(network ? [network] : []), ...readTopologyAnnotations(meta.annotations, warn)],
     subgroupPolicies: spec.subGroupPolicy.map((policy, index) => readSubgroupPolicy(policy, index, warn)),

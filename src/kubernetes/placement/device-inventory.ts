@@ -112,8 +112,8 @@ export class DeviceInventory {
     }
     const shared = counts.get(undefined) ?? 0;
     counts.delete(undefined);
-    const most = Math.max(0, ...counts.values()) + shared;
-    return [shared > 0 ? 1 : Math.min(...counts.values()), most];
+    const most = Math.max(1, Math.max(0, ...counts.values()) + shared);
+    return [shared > 0 ? 1 : Math.min(most, ...counts.values()), most];
   }
 
   selectorsOf(option: RequestOption): DeviceSelector[] {

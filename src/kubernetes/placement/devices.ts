@@ -136,8 +136,9 @@ export class Devices {
     const requests = claim.requests.map((options) =>
       options.map((option) => ({ set: this.inventory.setFor(option) ?? NO_DEVICES, count: option.count })),
     );
-    const unmet = requests.findIndex((options) => options.every(({ set }) => set === NO_DEVICES));
-    if (unmet >= 0) return this.whyNoDevice(pod, subject, claim.requests[unmet] ?? []);
+    const unmet = claim.requests.filter((_, index) => isUnmet(requests[index] ?? []));
+    const fault = this.whyNoDevice(pod, subject, unmet.flat());
+    if (fault) return fault;
 
     const bounds = claim.requests.map((options, index) => this.boundsOf(options, requests[index] ?? []));
     const request = sumOf(bounds.map(({ least }) => least));
@@ -159,7 +160,7 @@ export class Devices {
   ): { least: Resources; most: Resources } {
     const ranges = options.flatMap(({ className, count }, index) => {
       const set = asked[index]?.set ?? NO_DEVICES;
-      if (set === NO_DEVICES) return [];
+      if (set === NO_DEVICES && !isUnmet(asked)) return [];
       const [least, most] = count === "all" ? this.inventory.rangeOfAll(set) : [count, count];
       return { resource: classResource(className), least, most };
     });
@@ -170,13 +171,15 @@ export class Devices {
     return { least: isOneClass ? { [resource]: Math.min(...ranges.map(({ least }) => least)) } : {}, most };
   }
 
-  private whyNoDevice(pod: Pod, subject: string, options: readonly RequestOption[]): Demand {
+  /** Undefined if the cluster merely has no such device. The engine then says so, and an autoscaler may add one. */
+  private whyNoDevice(pod: Pod, subject: string, options: readonly RequestOption[]): Demand | undefined {
     const feature = options.map((option) => this.inventory.unsupportedFor(option)).find(Boolean);
     if (feature) return { obstacle: unsupported(subject, `devices with ${feature}`) };
     const failure = options.flatMap((it) => this.inventory.selectorsOf(it)).find((it) => it.failure)?.failure;
-    const hint = failure ? `. A selector failed on some: ${failure}` : "";
-    const { obstacle } = waitsFor(pod, `${options.map(describe).join(" or ")}, and no device matches${hint}`);
-    return { obstacle: obstacle && { ...obstacle, code: "Oversized" } };
+    const wanted = options.map(describe).join(" or ");
+    return failure
+      ? waitsFor(pod, `${wanted}, and no device matches. A selector failed on some: ${failure}`)
+      : undefined;
   }
 
   private account(key: string, claim: ResourceClaim): void {
@@ -218,6 +221,10 @@ export class Devices {
       this.engine.removeForeignTask(old.id);
     }
   }
+}
+
+function isUnmet(options: readonly DeviceOption[]): boolean {
+  return options.every(({ set }) => set === NO_DEVICES);
 }
 
 function idsOf(allocation: DeviceAllocation | undefined): string[] {

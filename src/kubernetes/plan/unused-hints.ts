@@ -24,8 +24,8 @@ const HONOURED = [
 const RECORDS =
   /\/(?:job-(?:name|namespace|version|retry-count|allocated-hypernode)|queue-name|group-name|task-index|template-uid|partition-id|topology-decision|closed-by-parent|createdByJob(?:Template|Flow))$/;
 const VOLCANOS = /^(?:[\w.-]+\.)?volcano\.sh\/|^sla-waiting-time$/;
-/** Time-division sharing reads it from a node's labels. */
-const REVOCABLE_ZONE = "volcano.sh/revocable-zone";
+/** Of a node's labels and annotations. Device plugins write many more, which ask nothing of a scheduler. */
+const OF_NODES = /^volcano\.sh\/(?:revocable-zone|oversubscription|offline-job-evicting|crossquota)/;
 
 const ADVICE: readonly [RegExp, string][] = [
   [/\/hierarchy/, "Give queues spec.parent and spec.weight."],
@@ -44,7 +44,7 @@ export class UnusedHints {
       name === NUMA_POLICY && STRICT_NUMA_POLICIES.includes(String(annotations.get(name).value));
     const hints =
       kind === "Node"
-        ? meta.get("labels").keys.filter((name) => name === REVOCABLE_ZONE)
+        ? [...meta.get("labels").keys, ...annotations.keys].filter((name) => OF_NODES.test(name))
         : annotations.keys.filter(
             (name) =>
               VOLCANOS.test(name) && !HONOURED.includes(name) && !RECORDS.test(name) && !isRefused(name),
