@@ -119,6 +119,8 @@ function stalls() {
       "Submit an array": submit(),
       "Ask why it waits": () => read(`/jobs/${id}`)(),
       "List it": read("/jobs?state=pending"),
+      "Its line, the timeline and the metrics": () =>
+        Promise.all(["/queues/default/line", "/timeline", "/../../metrics"].map((path) => read(path)())),
       "Hold it": change("hold"),
       "Release it": change("release"),
       "Change its priority": change("priority", { priority: 0 }),
@@ -129,12 +131,17 @@ function stalls() {
         await server.api("POST", `/jobs/${gate}/cancel`);
         await read(`/jobs/${id}/wait?timeout=300`)();
       },
+      "Run an array that asks for no CPUs, and cancel it": async () => {
+        id = await server.submit(["sleep", "3600"], { ...arrayOf(arraySize), resources: { cpu: 0 } });
+        if ((await server.count("running")) !== 512) throw new Error("The bound on such jobs did not hold.");
+        await change("cancel")();
+        await read(`/jobs/${id}/wait?timeout=300`)();
+      },
       "The newest 50 of all jobs": read("/jobs?order=newest&limit=50"),
       "Search all jobs": read("/jobs?search=nothing&limit=50"),
       "One user's jobs": read("/jobs?user=user-7"),
       "All history": read("/history"),
       "All usage": read("/usage"),
-      Metrics: () => fetchAll(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } }),
     };
 
     const prober = new Worker(new URL(import.meta.url), { workerData: { url, pid: server.pid } });

@@ -83,8 +83,13 @@ function copyDatabase(from: string, to: string): void {
       throw notOurs(from, "it is empty, or another program's");
     source.prepare("VACUUM INTO ?").run(to);
   } catch (error) {
-    const isUnreadable =
-      source === undefined || /^SQLITE_(CORRUPT|NOTADB|IOERR_READ)/.test((error as { code: string }).code);
+    if (source === undefined) {
+      throw new HeadwayError(
+        "forbidden",
+        `Cannot open ${from}. Run this as the user that the server runs as.`,
+      );
+    }
+    const isUnreadable = /^SQLITE_(CORRUPT|NOTADB|IOERR_READ)/.test((error as { code: string }).code);
     throw isUnreadable ? notOurs(from, (error as Error).message) : error;
   } finally {
     source?.close();

@@ -44,8 +44,8 @@ export class Comparer {
   }
 
   async compareHistory(backend: Backend, options: CompareOptions, signal: AbortSignal): Promise<Comparison> {
-    const chunks: string[] = [];
-    for await (const chunk of historyCsv(backend.ledger.runs(0))) chunks.push(chunk);
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    for await (const text of historyCsv(backend.ledger.runs(0))) chunks.push(new TextEncoder().encode(text));
     if (chunks.length === 1) {
       throw new HeadwayError(
         "invalid",
@@ -58,13 +58,16 @@ export class Comparer {
     // A queue that is closed today was open when its jobs ran.
     const queues = backend.listQueues().map((queue) => ({ ...queue, closed: false }));
     const setting = capacity ? { capacity, queues } : { nodes, queues };
-    return this.run({ name: "this server's history", chunks, setting }, signal);
+    const handedOver = chunks.map(({ buffer }) => buffer);
+    return this.run({ name: "this server's history", chunks, setting }, signal, handedOver);
   }
 
-  private run(task: CompareTask, signal: AbortSignal): Promise<Comparison> {
+  /** What is in `transferList` is not copied, which for a long history would hold up the server. */
+  private run(task: CompareTask, signal: AbortSignal, transferList: ArrayBuffer[] = []): Promise<Comparison> {
     const { legacyBlocking } = this.context.settings;
     const worker = new Worker(new URL("./worker.js", import.meta.url), {
       workerData: { ...task, setting: { ...task.setting, legacyBlocking } } satisfies CompareTask,
+      transferList,
       resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
     });
     let timer: NodeJS.Timeout | undefined;
