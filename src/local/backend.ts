@@ -78,10 +78,7 @@ export class LocalBackend implements Backend {
   ) {
     const { log, grace, legacyBlocking, usersDirectory } = settings;
     const publish = (event: BackendEvent): void => this.publish(event);
-    const changed = (): void => {
-      this.gpus.tellEngine();
-      this.scheduler.runSoon();
-    };
+    const changed = (): void => this.scheduler.runSoon();
     const engine = new Engine({ legacyBlocking });
     const clock = new Clock(log);
     const store = new JobStore(database);

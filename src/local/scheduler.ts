@@ -1,6 +1,6 @@
 import type { Log } from "../backend/backend.js";
 import { oneStep, type Steps } from "../backend/steps.js";
-import { describeAttempt, type Engine, type Eviction, type PassResult } from "../engine/index.js";
+import { describeAttempt, type Engine, type Eviction, type PassResult, type Start } from "../engine/index.js";
 import { Alarm } from "./alarm.js";
 import { type LiveJobs, PREPARED_JOBS } from "./jobs/live-jobs.js";
 import type { Clock } from "./machine/clock.js";
@@ -73,7 +73,7 @@ export class Scheduler {
     const beganMs = performance.now();
     const result = this.pass();
     const durationSeconds = (performance.now() - beganMs) / 1000;
-    for (const start of result.starts) this.start(start.job);
+    for (const start of result.starts) this.start(start);
     for (const eviction of result.evictions) this.evict(eviction);
     const saved = yield* journal.flush();
     runs.dispatch(saved);
@@ -92,11 +92,11 @@ export class Scheduler {
     return result;
   }
 
-  private start(id: string): void {
+  private start({ job: id, tasks }: Start): void {
     const { live, runs, clock, publish } = this.context;
     const job = live.get(id);
     if (job === undefined) return;
-    runs.start(job);
+    runs.start(job, tasks);
     const { queue } = job;
     const submittedAt = job.requeuedAt ?? job.template.submittedAt;
     publish({ type: "started", queue, waitSeconds: Math.max(0, clock.now() - submittedAt) });

@@ -103,6 +103,36 @@ describe("which GPUs are handed out", () => {
     await shows("free", "free");
   });
 
+  test("fractions share a device, never straddle two, and keep it over a restart", async () => {
+    const { machine, list } = lab(2);
+    await machine.start();
+    const ids = [];
+    for (const gpus of [0.5, 0.75, 0.25])
+      ids.push(await machine.submit(waitFor("go$HEADWAY_JOB_ID"), { gpus }));
+    await machine.restart();
+    const holders = () => list().map(({ jobs }) => jobs.map(({ id }) => id));
+    expect(holders()).toEqual([[ids[0]], [ids[1], ids[2]]]);
+
+    machine.touch(`go${ids[2]}`);
+    await machine.ended(ids[2]);
+    const [large, half] = [
+      await machine.submit("true", { gpus: 0.75 }),
+      await machine.submit("sleep 600", { gpus: 0.5 }),
+    ];
+    expect([machine.job(large).state, holders()]).toEqual(["pending", [[ids[0], half], [ids[1]]]]);
+  });
+
+  test("an urgent job evicts the job on a GPU that it can use, not the one on a drained GPU", async () => {
+    const { machine, uuids } = lab(2);
+    await machine.start();
+    await machine.queues({ name: "default", preemption: "priority" });
+    await machine.submit("sleep 600", { gpus: 1, priority: 2 });
+    const spared = await machine.submit("sleep 600", { gpus: 1, priority: 1 });
+    await machine.backend.gpus.setDrained([1], true);
+    expect((await machine.run(SHOW, { gpus: 1, priority: 9 })).output).toBe(`${uuids[0]}\n`);
+    expect(machine.history(spared)).toEqual(["submitted", "started"]);
+  });
+
   test("MIG instances are handed out one to a replica", async () => {
     const { smi, machine } = lab(1);
     const instances = ["a", "b"].map((end) => `MIG-${smi.gpus[0].uuid.slice(4, -1)}${end}`);

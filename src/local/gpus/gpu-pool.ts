@@ -59,6 +59,12 @@ export class GpuPool {
     return [...new Set(gpus.flatMap((gpu) => find(gpu) ?? []))];
   }
 
+  /** For the devices that a start names. The engine knows each by its number. */
+  toGpus(engineNames: readonly string[]): Gpu[] {
+    const numbers = engineNames.map(Number).sort((a, b) => a - b);
+    return this.numbered(numbers).map(({ number, name = "" }) => ({ number, name }));
+  }
+
   /** Why it gets no job, if that is so. */
   outage(device: Device): { readonly state: GpuState; readonly cause: string } | undefined {
     if (device.fault) return { state: "failed", cause: device.fault };

@@ -119,18 +119,13 @@ export class Gpus implements GpuControl {
   }
 
   /** True if there was news. */
-  tellEngine(): boolean {
-    const { pool, node, engine, live, runs } = this.context;
-    const spec = this.node();
-    const busy = runs.jobs().flatMap(({ run }) => (run ? pool.findAll(run.gpus.flat()) : []));
-    const unusable = pool.devices.filter((device) => pool.outage(device) && !busy.includes(device)).length;
-    const news = JSON.stringify([spec, unusable]);
+  private tellEngine(): boolean {
+    const { engine, live, runs } = this.context;
+    const node = this.node();
+    const news = JSON.stringify(node);
     if (news === this.told) return false;
     this.told = news;
-    engine.setNode(spec);
-    if (unusable > 0)
-      engine.setForeignTask({ id: "out of service", node: node.name, request: { [GPU]: unusable } });
-    else engine.removeForeignTask("out of service");
+    engine.setNode(node);
     // A job from before a restart may be on a GPU that has only now been found.
     for (const job of runs.jobs()) live.tellEngine(job);
     return true;

@@ -17,6 +17,7 @@ import type { JobFinder } from "./job-finder.js";
 import { waitingSpec } from "./job-spec.js";
 
 const DEFAULT_PRIORITY = 1;
+const LEAST_GPU_SHARE = 0.01;
 const MAX_REPLICAS = 1024;
 /** Three replicas of 0.1 CPUs fit in 0.3. */
 const ROUNDING_ERROR = 1e-6;
@@ -169,8 +170,9 @@ export class Admission {
 }
 
 function checkSize({ resources, replicas, array, attached }: Submission): void {
-  if (!Number.isInteger(resources[GPU] ?? 0)) {
-    throw invalid(`On one machine a job gets whole GPUs, not ${resources[GPU]}.`);
+  const gpus = resources[GPU] ?? 0;
+  if (!Number.isInteger(gpus) && (gpus > 1 || gpus < LEAST_GPU_SHARE)) {
+    throw invalid(`A replica gets whole GPUs, or from ${LEAST_GPU_SHARE} to all of one, not ${gpus}.`);
   }
   if (replicas > MAX_REPLICAS) throw invalid(`A job can have at most ${MAX_REPLICAS} replicas.`);
   if (array?.indexes.length === 0) throw invalid("The array has no indexes.");

@@ -2,19 +2,11 @@ import { randomUUID } from "node:crypto";
 import { unlinkSync } from "node:fs";
 import type { Log } from "../../backend/backend.js";
 import type { SignalRequest } from "../../backend/job-options.js";
-import { CPU, GPU } from "../../engine/index.js";
+import { CPU, type StartedTask } from "../../engine/index.js";
 import { Alarm } from "../alarm.js";
 import type { GpuPool } from "../gpus/gpu-pool.js";
 import type { Tenant, Tenants } from "../gpus/gpu-use.js";
-import {
-  describeEnd,
-  type Gpu,
-  type Job,
-  mayRequeue,
-  type Run,
-  type Stop,
-  type Template,
-} from "../jobs/job.js";
+import { describeEnd, type Job, mayRequeue, type Run, type Stop, type Template } from "../jobs/job.js";
 import type { LiveJobs } from "../jobs/live-jobs.js";
 import { taskCgroup } from "../launcher/cgroup.js";
 import { Launcher, type LauncherListener } from "../launcher/launcher.js";
@@ -68,7 +60,7 @@ interface ActiveRun {
 }
 
 /**
- * The running jobs: their GPUs, time limits and processes. A change is first recorded in the journal, and what
+ * The running jobs: their time limits and processes. A change is first recorded in the journal, and what
  * follows from it reaches the launcher in `dispatch`, after the commit.
  */
 export class Runs implements LauncherListener, Tenants {
@@ -133,11 +125,10 @@ export class Runs implements LauncherListener, Tenants {
     return this.byTask.has(key) || !this.context.journal.isEmpty;
   }
 
-  start(job: Job): void {
-    const { replicas, resources } = job.template;
-    const gpusEach = resources[GPU] ?? 0;
-    const free = gpusEach > 0 ? this.freeGpus() : [];
-    const gpus = Array.from({ length: replicas }, () => free.splice(0, gpusEach));
+  start(job: Job, tasks: readonly StartedTask[]): void {
+    const { replicas } = job.template;
+    const byRank = [...tasks].sort((a, b) => Number(a.name) - Number(b.name));
+    const gpus = byRank.map(({ devices = [] }) => this.context.pool.toGpus(devices));
     job.state = "running";
     job.startedAt = this.context.clock.now();
     job.note = undefined;
@@ -149,7 +140,7 @@ export class Runs implements LauncherListener, Tenants {
       masterPort: replicas > 1 ? chooseFreePort(this.jobs().map(({ run }) => run?.masterPort)) : undefined,
       stop: undefined,
     };
-    const numbers = gpus.flat().map((gpu) => gpu.number);
+    const numbers = [...new Set(gpus.flat().map((gpu) => gpu.number))];
     const where = numbers.length > 0 ? ` on GPU${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}` : "";
     this.context.journal.record(job, "started", `It started${where}.`);
     this.toLaunch.add(this.track(job, job.run));
@@ -281,13 +272,6 @@ export class Runs implements LauncherListener, Tenants {
     run.warnedOf = job.limit;
     this.signal(job, warning, `It was sent ${warning.name}, as its time limit is near.`);
     this.watchTimeLimit(active);
-  }
-
-  private freeGpus(): Gpu[] {
-    const { pool } = this.context;
-    const busy = [...this.byJob.values()].flatMap(({ run }) => pool.findAll(run.gpus.flat()));
-    const free = pool.devices.filter((device) => !busy.includes(device) && !pool.outage(device));
-    return free.map(({ number, name = "" }) => ({ number, name }));
   }
 
   private conclude(active: ActiveRun, ends: readonly TaskEnd[]): void {
