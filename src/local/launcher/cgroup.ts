@@ -19,7 +19,7 @@ export function readCgroupKey(pid: number): string | undefined {
   return new RegExp(`^0::.*/${PREFIX}([^/\\n]+)`, "m").exec(readShortFile(`/proc/${pid}/cgroup`))?.[1];
 }
 
-/** Also for a task that runs already: systemd takes the settings away when it restarts the server. */
+/** Also for a task that runs already: the settings go when the unit stops. */
 export function prepareCgroup(folder: string, { cpus, memoryLimit }: TaskRequest): void {
   mkdirSync(folder, { recursive: true });
   const set = (file: string, value: number): void => {
