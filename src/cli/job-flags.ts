@@ -7,11 +7,12 @@ import { MAX_NAME_LENGTH, MAX_REPLICAS, MAX_RETRIES } from "../backend/limits.js
 import { checkPattern } from "../backend/patterns.js";
 import { parseSignal } from "../backend/signals.js";
 import { type ArrayRange, parseArrayRange } from "../caller/array-range.js";
-import type { Script } from "../caller/script.js";
+import { readScript, type Script } from "../caller/script.js";
 import type { Resources } from "../engine/model.js";
 import { CPU, GPU, MEMORY } from "../engine/units.js";
 import type { ClaimMount } from "../kubernetes/objects/submission.js";
 import { addKubernetesOptions, ON_ONE_MACHINE } from "./client/pick.js";
+import { readCommandLines } from "./command-lines.js";
 import {
   amountFlag,
   changeResources,
@@ -207,29 +208,24 @@ export async function jobRequestOf(command: string[], options: JobOptions): Prom
   if (signal && signal.before >= (limit ?? 0))
     refuse("--signal comes before the time limit, so it needs a longer --time.");
   return {
-    ...{
-      command,
-      queue,
-      priority,
-      name,
-      replicas,
-      limit,
-      retries,
-      env,
-      array,
-      after,
-      afterAny,
-      hold,
-      log,
-      signal,
-    },
+    command,
+    queue,
+    priority,
+    name,
+    replicas,
+    limit,
+    retries,
+    env,
+    array,
+    after,
+    afterAny,
+    hold,
+    log,
+    signal,
     resources: resourcesOf(options),
     pod: { image, schedulerName, volume, nodeSelector, topology },
     ...(options.each !== undefined && (await arrayOfLines(options.each, command, options))),
-    script:
-      options.script === undefined
-        ? undefined
-        : await (await import("../caller/script.js")).readScript(options.script),
+    script: options.script === undefined ? undefined : await readScript(options.script),
   };
 }
 
@@ -240,7 +236,7 @@ async function arrayOfLines(
   options: JobOptions,
 ): Promise<Pick<JobRequest, "lines" | "array" | "name">> {
   if (command.length > 0) refuse("With --each the commands come from the file, so give none after it.");
-  const lines = await (await import("./command-lines.js")).readCommandLines(file);
+  const lines = await readCommandLines(file);
   const {
     array = { indexes: [...lines.keys()] },
     name = file === "-" ? "stdin" : basename(file).slice(0, MAX_NAME_LENGTH),

@@ -1,5 +1,7 @@
 #!/usr/bin/env node
-import { run } from "./program.js";
+import { spareSharedOutput } from "../caller/shared-output.js";
+
+spareSharedOutput();
 
 // A reader such as `head` may leave early, which is no failure of ours.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -9,4 +11,5 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on("error", () => {});
 
+const { run } = await import("./program.js");
 await run(process.argv.slice(2));

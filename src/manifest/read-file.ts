@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
 import { HeadwayError } from "../backend/errors.js";
-import { decodeText } from "./text.js";
 
 const MIB = 2 ** 20;
 
@@ -34,6 +33,8 @@ export async function* readChunks(path: string): AsyncGenerator<Buffer> {
 }
 
 export async function readTextFile(path: string, maxBytes: number): Promise<string> {
+  // `submit` reads only bytes, and starts sooner without the decoder.
+  const { decodeText } = await import("./text.js");
   const text = decodeText(await readFileBytes(path, maxBytes));
   if (text.includes("\0")) throw cannotRead(path, NOT_TEXT);
   return text;

@@ -1,6 +1,7 @@
 /** What the programs of `headway slurm install` run. */
 
 import { HeadwayError } from "../backend/errors.js";
+import { spareSharedOutput } from "../caller/shared-output.js";
 import { BadOption, EXIT_BAD_OPTION } from "./failure.js";
 import { printLines, say } from "./output.js";
 
@@ -15,6 +16,7 @@ interface SlurmCommand {
 }
 
 export async function main(name: string, args: readonly string[]): Promise<void> {
+  spareSharedOutput();
   // A reader such as `head` may leave early.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
   const command: SlurmCommand = await import(`./commands/${name}.js`);

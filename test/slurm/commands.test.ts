@@ -3,6 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { CLI } from "../support/server.js";
 import { onTerminal } from "../support/terminal.js";
 import { runCase } from "./cases.js";
 import { slurmLab } from "./lab.js";
@@ -59,6 +60,12 @@ test("squeue has our reasons and forecast, in the forms that Nextflow and Snakem
   ]);
 });
 
+test("a partition's limits are those of its queue and the queues above", async () => {
+  await server.api("POST", "/queues", { name: "team", maxTime: 86_400 });
+  await server.api("POST", "/queues", { name: "short", parent: "team", defaultTime: 1800 });
+  expect((await shell("sinfo -h -p team,short -o '%P %l %L'")).output).toBe("short 1-00:00:00 30:00");
+});
+
 test("sacct's output replays", async () => {
   await shell("sbatch -QW -J 'a|b' -a 1-2 -c2 -G1 --mem=1536 -t 5 --wrap 'sleep 1.1'");
   const { output } = await shell(
@@ -84,6 +91,16 @@ test("a script's bytes reach the job unchanged, and a name cannot act on the ter
     "squeue -h -t all -o %j | grep 2J",
   );
   expect(output).toBe(String.raw`e9${"\n"}a\u001b[2J\nb`);
+});
+
+test("srun and headway leave a job's output blocking, so that no write to it fails", async () => {
+  const { output } = await shell(
+    "flags='grep flags /proc/self/fdinfo/2'",
+    `script "$flags" "srun sh -c '[ \\$SLURM_PROCID = 0 ] && exit 1; until grep -q Exited out; do sleep 0.1; done; $flags'" \\`,
+    `  "${process.execPath} ${CLI} submit --wait --after-any \\$SLURM_JOB_ID true &" "until grep -q '^[0-9]' out; do sleep 0.1; done; $flags"`,
+    "sbatch -QW -n2 -o out job.sh; grep flags out | uniq -c",
+  );
+  expect(output).toMatch(/^ *3 flags:\s+\d+$/);
 });
 
 test("a job that passes its memory is OUT_OF_MEMORY", async () => {

@@ -19,67 +19,70 @@ import { inform, safeText } from "../output.js";
 
 const SHELLS = ["sh", "bash", "zsh", "ksh", "dash"];
 
-export async function submissionOf({
-  pod: _,
-  script: given,
-  lines,
-  env,
-  log,
-  ...job
-}: JobRequest): Promise<SubmitRequest> {
+/** A file with `#SBATCH` lines in a command: its program, or the script of a shell. */
+interface BatchCommand {
+  readonly path: string;
+  readonly shell?: readonly string[];
+  readonly args: readonly string[];
+}
+
+type Request = Omit<SubmitRequest, "command">;
+
+export async function submissionOf(job: JobRequest): Promise<SubmitRequest> {
   const here = surroundings();
-  const place = { cwd: here.cwd, env: { ...here.env, ...env } };
-  const word = given || lines ? undefined : batchScriptIn(job.command, place);
-  const script = word === undefined ? given : await readScript(word.path);
-  const asked = script && (await askedBy(script, job));
-  const request: SubmitRequest = {
-    ...here,
-    ...asked,
-    ...Object.fromEntries(Object.entries(job).filter(([, value]) => value !== undefined)),
-    command: lines ? ["/bin/sh", "-c"] : job.command,
-    ...(script &&
-      runningCopy(
-        script,
-        job.command.slice(word ? word.place + 1 : 0),
-        word?.place ? job.command.slice(0, 1) : undefined,
-      )),
-    name: job.name ?? asked?.name ?? (script && basename(script.name).slice(0, MAX_NAME_LENGTH)),
-    resources: asked?.resources ?? job.resources,
-    after: [...(asked?.after ?? []), ...(job.after ?? [])],
-    afterAny: [...(asked?.afterAny ?? []), ...(job.afterAny ?? [])],
-    env: { ...(asked ?? here).env, ...env },
-    log: log === undefined ? asked?.log : { path: log },
-    ...(lines &&
-      job.array && {
-        array: { ...job.array, lastArguments: job.array.indexes.map((index) => lines[index] ?? "") },
-      }),
+  const isCommand = !job.script && !job.lines;
+  const batch = isCommand
+    ? batchCommandIn(job.command, { ...here, env: { ...here.env, ...job.env } })
+    : undefined;
+  const script = batch ? await readScript(batch.path) : job.script;
+  const request = {
+    ...withFlags(script ? await askedBy(script, job, here) : here, job),
+    ...(script ? runningCopy(script, batch?.args ?? job.command, batch?.shell) : plainCommand(job)),
   };
   await checkFiles(request);
   return request;
 }
 
-/** The word of a command that names a file with `#SBATCH` lines: the program, or the script of a shell. */
-export function batchScriptIn(
-  [program = "", first = ""]: readonly string[],
+export function batchCommandIn(
+  [program = "", ...args]: readonly string[],
   place: Place,
-): { place: number; path: string } | undefined {
+): BatchCommand | undefined {
   const candidate = SHELLS.includes(basename(program))
-    ? { place: 1, path: first }
-    : { place: 0, path: program.includes("/") ? program : (findExecutable(program, place) ?? program) };
-  return directivesIn(readStart(resolve(place.cwd, candidate.path)).replace(/^\xef\xbb\xbf/, "")).length > 0
-    ? candidate
-    : undefined;
+    ? { path: args[0] ?? "", shell: [program], args: args.slice(1) }
+    : { path: program.includes("/") ? program : (findExecutable(program, place) ?? program), args };
+  // A file with a byte-order mark is refused later, which beats running it without its directives.
+  const start = readStart(resolve(place.cwd, candidate.path)).replace(/^\xef\xbb\xbf/, "");
+  return directivesIn(start).length > 0 ? candidate : undefined;
 }
 
-async function askedBy(
-  script: Script,
-  job: Pick<JobRequest, "name" | "resources" | "array" | "replicas">,
-): Promise<Omit<SubmitRequest, "command"> | undefined> {
-  if (directivesIn(script.bytes).length === 0) return undefined;
+async function askedBy(script: Script, job: JobRequest, here: Request): Promise<Request> {
+  if (directivesIn(script.bytes).length === 0)
+    return { ...here, name: basename(script.name).slice(0, MAX_NAME_LENGTH) };
   const { readDirectives } = await import("../../slurm/submission/from-script.js");
   const { request, note } = await readDirectives(script, job);
   if (note) inform(`note: ${safeText(note)}`);
   return request;
+}
+
+/** Flags replace what a script asks for, and add to its resources, dependencies and environment. */
+function withFlags(asked: Request, job: JobRequest): Request {
+  const { queue, priority, name, replicas, limit, retries, array, hold, signal } = job;
+  const log = job.log === undefined ? undefined : { path: job.log };
+  const given = Object.entries({ queue, priority, name, replicas, limit, retries, array, hold, signal, log });
+  return {
+    ...asked,
+    ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+    resources: { ...asked.resources, ...job.resources },
+    after: [...(asked.after ?? []), ...(job.after ?? [])],
+    afterAny: [...(asked.afterAny ?? []), ...(job.afterAny ?? [])],
+    env: { ...asked.env, ...job.env },
+  };
+}
+
+function plainCommand({ command, lines, array }: JobRequest): Pick<SubmitRequest, "command" | "array"> {
+  if (!lines || !array) return { command };
+  const lastArguments = array.indexes.map((index) => lines[index] ?? "");
+  return { command: ["/bin/sh", "-c"], array: { ...array, lastArguments } };
 }
 
 /** What would fail after the wait is refused now, unless a job that it waits for may mend it. */

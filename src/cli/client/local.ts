@@ -4,30 +4,20 @@ import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { call, openStream } from "../../caller/http.js";
 import { awaitServer } from "../../caller/restarts.js";
-import { surroundings } from "../../caller/surroundings.js";
 import type { Manifests } from "../../manifest/manifests.js";
-import type { Job } from "../../server/api.js";
 import type { ChangeReport } from "../change-report.js";
-import type { JobRequest } from "../job-flags.js";
-import { describeEstimate, describeReason } from "../job-wording.js";
-import { inform } from "../output.js";
 import { definitionsIn } from "../queue-list.js";
 import type { Client, LogOptions, Rehearsal } from "./client.js";
-import { batchScriptIn, checkFiles, submissionOf } from "./local-submission.js";
+
+/** Other commands start sooner without it. */
+const jobs = () => import("./local-jobs.js");
 
 export const localClient: Client = {
   user: async () => (await call("GET /info")).user.name,
-  submit: async (job) => (await call("POST /jobs", { body: await submissionOf(job) })).id,
-  run,
-  async rerun(id, { failed, env: added }) {
-    const { env, umask } = surroundings();
-    const { command, cwd } = await call("GET /jobs/:id", { target: id });
-    if (command && cwd) await checkFiles({ command, cwd, env: { ...env, ...added } });
-    return (
-      await call("POST /jobs/:id/rerun", { target: id, body: { failed, env: { ...env, ...added }, umask } })
-    ).id;
-  },
-  preview: async (job) => call("POST /jobs/preview", { body: await submissionOf(job) }),
+  submit: async (job) => (await jobs()).submit(job),
+  preview: async (job) => (await jobs()).preview(job),
+  run: async (job) => (await jobs()).run(job),
+  rerun: async (id, options) => (await jobs()).rerun(id, options),
   changeJobs: (action, body) => call(`POST /jobs/${action}`, { body }),
   log: readLog,
 
@@ -46,28 +36,6 @@ export const localClient: Client = {
 
   close: async () => {},
 };
-
-async function run(job: JobRequest): Promise<Job> {
-  const batchScript = batchScriptIn(job.command, surroundings());
-  if (batchScript) {
-    throw new HeadwayError(
-      "invalid",
-      `${batchScript.path} has #SBATCH lines, which are for 'headway submit'.`,
-    );
-  }
-  const { runAttached } = await import("../../caller/terminal/session.js");
-  return runAttached(await submissionOf(job), {
-    terminal: true,
-    onWait({ id, reason, estimate }) {
-      const lines = [
-        `Job ${id} is waiting. Ctrl-C cancels it.`,
-        reason && describeReason(reason),
-        estimate && describeEstimate(estimate),
-      ];
-      inform(lines.filter(Boolean).join("\n"));
-    },
-  });
-}
 
 /** A followed log goes on, after a restart of the server, from the last byte that it gave. */
 async function* readLog(id: string, { follow, replica }: LogOptions): AsyncGenerator<Uint8Array> {

@@ -22,7 +22,7 @@ export function rehearseSubmission(cluster: Cluster, submission: Submission, now
   checkMayUse(policies.rulesOf(queue), { namespace, queue, limit, priority: priorityClass?.value ?? 0 });
   const spec = podSpec(NAME, { ...submission, ...submission.pod, image: NAME });
   const pod = readPod({ metadata: { name: NAME, namespace }, spec }, () => undefined);
-  const awaited = after
+  const awaited = [...after, ...(submission.afterAny ?? [])]
     .map((id) => (id.includes("/") ? id : `${namespace}/${id}`))
     .filter((id) => isAwaited(cluster, namespace, id));
   const task = cluster.rehearse(pod, queue);
@@ -38,6 +38,10 @@ export function rehearseSubmission(cluster: Cluster, submission: Submission, now
     ...(awaited.length > 0 && {
       prerequisites: { after: awaited },
       ineligible: { code: "Dependency", message: `It waits for job ${awaited.join(", ")}.` },
+    }),
+    ...(submission.hold && {
+      prerequisites: undefined,
+      ineligible: { code: "Held", message: "It would be held." },
     }),
     tasks: Array.from({ length: podCounts(submission).parallelism }, (_, index) => ({
       ...task,

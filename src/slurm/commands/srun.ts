@@ -1,5 +1,6 @@
+import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
-import { refuseIfSeenHere, whyNotRunnable } from "../../caller/program.js";
+import { whyNotRunnable } from "../../caller/program.js";
 import { refuse } from "../failure.js";
 import { reasonOf } from "../listing/wording.js";
 import { JobOptions } from "../options/job-options.js";
@@ -35,16 +36,10 @@ async function runJob(options: JobOptions, program: string, args: readonly strin
   const body = { ...request, cwd: process.cwd(), command: [process.execPath, FIRST_STEP, ...args] };
   sayNotes("srun", options);
   if (options.has("test-only")) return sayExpectedStart("srun", body);
-  if (!options.has("dependency")) {
-    const fault = whyNotRunnable(program, { cwd: request.cwd, env: request.env ?? {} });
-    const isRefused = await refuseIfSeenHere(fault).then(
-      () => false,
-      () => true,
-    );
-    if (isRefused) {
-      say("srun", `error: ${fault}`);
-      return 2;
-    }
+  const fault = whyNotRunnable(program, { cwd: request.cwd, env: request.env ?? {} });
+  if (fault && !options.has("dependency")) {
+    say("srun", `error: ${fault}`);
+    return constants.errno.ENOENT;
   }
 
   const { runAttached } = await import("../../caller/terminal/session.js");

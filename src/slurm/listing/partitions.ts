@@ -1,23 +1,28 @@
 /** Queues and the machine, as sinfo and scontrol show them. */
 
-import { homeQueue } from "../../backend/queue-access.js";
+import { defaultLimit, homeQueue, longestLimit } from "../../backend/queue-access.js";
 import { call } from "../../caller/http.js";
 import { CPU, GPU, MEMORY } from "../../engine/units.js";
 import type { Node, Queue } from "../../server/api.js";
+import { refuse } from "../failure.js";
 import { MEBIBYTE } from "../options/values.js";
 import { defineFields } from "./format.js";
 import { callersName } from "./rows.js";
+import { formatShortSpan } from "./wording.js";
 
 export interface Partition {
   readonly queue: Queue;
   /** The caller's jobs go here when they name none. */
   readonly isDefault: boolean;
+  /** Seconds, or null for none. */
+  readonly maxTime: number | null;
+  readonly defaultTime: number | null;
   readonly node: Node;
 }
 
 /** The queues that take jobs. */
 export async function listPartitions(): Promise<Partition[]> {
-  const [{ queues }, { nodes }, user] = await Promise.all([
+  const [{ queues, root }, { nodes }, user] = await Promise.all([
     call("GET /queues"),
     call("GET /nodes"),
     callersName(),
@@ -27,7 +32,21 @@ export async function listPartitions(): Promise<Partition[]> {
     queues.map(({ definition }) => definition),
     user,
   );
-  return nodes.flatMap((node) => leaves.map((queue) => ({ queue, isDefault: queue.name === usual, node })));
+  const lineageOf = (name: string | null): Queue["definition"][] => {
+    const queue = queues.find((each) => each.name === name);
+    return queue ? [queue.definition, ...lineageOf(queue.parent)] : root ? [root] : [];
+  };
+  return leaves.map((queue) => {
+    const lineage = lineageOf(queue.name);
+    const longest = longestLimit(lineage);
+    return {
+      queue,
+      isDefault: queue.name === usual,
+      maxTime: longest === Infinity ? null : longest,
+      defaultTime: defaultLimit(lineage) ?? null,
+      node: nodes[0] ?? refuse("There is no node."),
+    };
+  });
 }
 
 export function nodeState({ capacity, used }: Node): "idle" | "mixed" | "allocated" {
@@ -52,8 +71,13 @@ export const PARTITION_FIELDS = defineFields<Partition>([
   ["P", "partition", "PARTITION", ({ queue, isDefault }) => `${queue.name}${isDefault ? "*" : ""}`],
   ["R", "partitionname", "PARTITION", ({ queue }) => queue.name],
   ["a", "available", "AVAIL", ({ queue }) => (queue.closed ? "down" : "up")],
-  ["l", "time", "TIMELIMIT", () => "infinite"],
-  ["L", "defaulttime", "DEFAULTTIME", () => "n/a"],
+  ["l", "time", "TIMELIMIT", ({ maxTime }) => (maxTime ? formatShortSpan(maxTime) : "infinite")],
+  [
+    "L",
+    "defaulttime",
+    "DEFAULTTIME",
+    ({ defaultTime }) => (defaultTime ? formatShortSpan(defaultTime) : "n/a"),
+  ],
   ["p", "prioritytier", "PRIO_TIER", ({ queue }) => queue.definition.priority ?? 0],
   ["D", "nodes", "NODES", () => 1],
   ["N", "nodelist", "NODELIST", ({ node }) => node.name],

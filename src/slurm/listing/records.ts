@@ -64,11 +64,11 @@ export function jobRecord(row: Row): SlurmRecord {
   ];
 }
 
-export function partitionRecord({ queue, isDefault, node }: Partition): SlurmRecord {
+export function partitionRecord({ queue, isDefault, maxTime, defaultTime, node }: Partition): SlurmRecord {
   return [
     { PartitionName: queue.name },
     { Default: isDefault ? "YES" : "NO" },
-    { DefaultTime: "NONE", MaxTime: "UNLIMITED" },
+    { DefaultTime: defaultTime ? formatSpan(defaultTime) : "NONE", MaxTime: formatSpan(maxTime) },
     { Nodes: node.name },
     { State: queue.closed ? "DOWN" : "UP", TotalCPUs: count(node.capacity, CPU), TotalNodes: 1 },
   ];

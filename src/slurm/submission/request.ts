@@ -54,7 +54,6 @@ export async function requestOf(
       [CPU]: shape.cpus,
       ...(shape.gpus && { [GPU]: shape.gpus }),
       ...(shape.memory && { [MEMORY]: shape.memory }),
-      ...overrides.resources,
     },
     limit: limit === Infinity ? undefined : limit,
     array,
