@@ -9,7 +9,7 @@ import { onTerminal } from "../support/terminal.js";
 
 let server: TestServer;
 beforeAll(async () => {
-  server = await startServer(["--cpus", "2", "--gpus", "2", "--grace", "1s"]);
+  server = await startServer(["--cpus", "2", "--gpus", "2"]);
 });
 afterAll(() => server.dispose());
 

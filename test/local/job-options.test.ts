@@ -228,10 +228,9 @@ describe("a change", () => {
     const machine = await startMachine({ cpus: 4, gpus: 4 });
     await machine.queues({ name: "default", strategy: "backfill" });
     await machine.submit("sleep 600", { gpus: 2 });
-    const wide = await machine.submit("true", { gpus: 4 });
-    const filler = await machine.submit("sleep 600", { gpus: 2, limit: 9000 });
-    await machine.control.change(filler, { limit: 2 }, ADMIN);
-    await machine.reaches(filler, "running");
+    const wide = await machine.submit("true", { gpus: 4, hold: true });
+    const filler = await machine.submit("sleep 600", { gpus: 2, limit: 600 });
+    await machine.control.release(wide, ADMIN);
     await expect(machine.control.change(filler, { limit: 9000 }, OWNER)).rejects.toThrow(
       `would delay job ${wide}`,
     );
