@@ -22,6 +22,8 @@ interface OpenRun {
   /** The last end of a pod so far. */
   endedAt: number;
   failure: Member["pod"]["outcome"];
+  /** A pod went without an outcome. */
+  isCutShort: boolean;
   readonly holding: Map<Member, Span>;
   /** The requests of the most pods that it had at once. */
   peak: readonly Resources[];
@@ -89,6 +91,7 @@ export class Meter {
       startedAt: from,
       endedAt: from,
       failure: undefined,
+      isCutShort: false,
       holding: new Map(),
       peak: [],
     };
@@ -109,6 +112,7 @@ export class Meter {
       span.until = Math.max(at, span.from + SHORTEST_SECONDS);
       run.endedAt = Math.max(run.endedAt, span.until);
       if (outcome && outcome.state !== "succeeded") run.failure ??= outcome;
+      run.isCutShort ||= !outcome;
       run.holding.delete(member);
       this.listener.spanEnded();
     }
@@ -165,7 +169,10 @@ function endOf(group: Group, run: OpenRun): End {
   );
   if (eviction && group.outcome?.state !== "succeeded" && run.failure?.state !== "timeout")
     return { state: eviction.kind === "preempted" ? "preempted" : "requeued", note: eviction.message };
-  return group.outcome ?? run.failure ?? { state: "lost", note: "Its pods were deleted or never all bound." };
+  const ofPods: End = run.isCutShort
+    ? { state: "lost", note: "Its pods were deleted before they ended." }
+    : { state: "succeeded", exitCode: 0 };
+  return group.outcome ?? run.failure ?? ofPods;
 }
 
 /** A launcher beside two workers of 8 GPUs is 16 GPUs in two parts. */

@@ -5,6 +5,7 @@ import { Cluster } from "../../../src/kubernetes/cluster/cluster.js";
 import { SendBacks } from "../../../src/kubernetes/cluster/send-backs.js";
 import { bindingNotes } from "../../../src/kubernetes/driver/binding-notes.js";
 import { JobRecords } from "../../../src/kubernetes/driver/job-records.js";
+import { type KeyedRun, Meter } from "../../../src/kubernetes/ledger/meter.js";
 import { KINDS, type Kind, keyOf, resourceOf } from "../../../src/kubernetes/objects/kinds.js";
 import { pathOfObject } from "./objects.js";
 import { NOW } from "./plan.js";
@@ -22,6 +23,9 @@ export class Model {
   now = NOW;
   engine!: Engine;
   cluster!: Cluster;
+  /** Of the present process. */
+  meter!: Meter;
+  runs: KeyedRun[] = [];
   private sendBacks!: SendBacks;
   private records!: JobRecords;
   private readonly objects = new Map();
@@ -69,12 +73,19 @@ export class Model {
   /** A new process, whose watches bring the objects in the given order. */
   restart(order = (objects: object[]) => objects) {
     this.engine = new Engine();
+    this.runs = [];
+    this.meter = new Meter({ spanEnded() {}, runEnded: (run) => this.runs.push(run) });
     this.cluster = new Cluster({
       engine: this.engine,
       schedulerNames: ["headway"],
       now: () => this.now,
       watchingSince: this.now,
-      jobListener: { changed() {}, dropped: (group) => this.records.noteDropped(group), awaitsOwner() {} },
+      jobListener: {
+        changed() {},
+        dropped: (group) => this.records.noteDropped(group),
+        awaitsOwner() {},
+        synced: (group, now) => this.meter.note(group, now),
+      },
       queueChanged() {},
     });
     this.records = new JobRecords(this.cluster, () => this.now);
