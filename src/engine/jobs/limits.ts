@@ -56,7 +56,8 @@ export class Limits {
 
   private forProtected({ job, tasks }: Gang, when: When): Limit[] {
     const isEvictable = job.runningTasks > 0 && tasks.every(({ spec }) => spec.preemptible !== false);
-    if (!job.isProtected || isEvictable) return [];
+    // Held room was judged when it was won. Loans that began since are other jobs' loans.
+    if (!job.isProtected || isEvictable || tasks[0]?.isHeld) return [];
     const named = job.queue.path().filter(({ givenDeserved, parent }) => givenDeserved.size > 0 && parent);
     return named.map((level) => {
       const left = new Map<number, number>();

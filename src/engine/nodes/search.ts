@@ -8,7 +8,7 @@ import type { Node, Seat } from "./node.js";
 import { bestSeat, packingOf, wishesOf } from "./ranking.js";
 import type { View } from "./restriction.js";
 import type { Batch, Placeable } from "./shapes.js";
-import { formTeams, ordersOf, type Team } from "./teams.js";
+import { formTeams, ordersOf, splitToTakeTurns, type Team } from "./teams.js";
 import type { Tether } from "./topology.js";
 import { Usher } from "./usher.js";
 
@@ -29,7 +29,7 @@ export function findSeats(cluster: Cluster, gang: Batch, view: View, given?: Bud
     const seat = bestSeat(usher, only, nodes, merits, dominant);
     seats = seat && [seat];
   } else {
-    seats = cluster.transaction.trial(() => new Search(usher, gang, dominant).run());
+    seats = cluster.transaction.trial(() => new Search(usher, gang, formTeams(usher, gang), dominant).run());
   }
   return seats ?? (budget.isSpent ? "budget" : "arrangement");
 }
@@ -68,7 +68,6 @@ type Step = () => Iterator<void>;
 
 /** Seats a gang task by task, and goes back on its choices while the budget lasts. */
 class Search {
-  private readonly teams: readonly Team[];
   private readonly seats = new Map<Placeable, Seat>();
   private readonly areas = new Map<Team, Area>();
   private readonly seated = new Map<Team, number>();
@@ -80,14 +79,16 @@ class Search {
   constructor(
     private readonly usher: Usher,
     private readonly gang: Batch,
+    private readonly teams: readonly Team[],
     private readonly dominant: number,
   ) {
-    this.teams = formTeams(usher, gang);
     this.backtracks = this.teams.length > 1 || this.teams.some((team) => !isGreedyExact(usher, team));
   }
 
   run(): Seat[] | undefined {
+    let hasTried = false;
     for (const area of this.gangAreas()) {
+      hasTried = true;
       for (const order of ordersOf(this.usher, this.teams)) {
         for (const team of this.teams) this.areas.set(team, area);
         this.hasBacktracked = false;
@@ -95,7 +96,8 @@ class Search {
           return this.gang.tasks.map((task) => this.seats.get(task) as Seat);
       }
     }
-    return undefined;
+    const singles = hasTried ? splitToTakeTurns(this.teams, this.usher.budget) : undefined;
+    return singles && new Search(this.usher, this.gang, singles, this.dominant).run();
   }
 
   private *gangAreas(): Generator<Area> {

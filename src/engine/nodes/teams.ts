@@ -1,5 +1,6 @@
 /** Sorts a gang into teams of like tasks, which the search can swap for each other. */
 
+import type { Budget } from "./budget.js";
 import type { Cluster } from "./cluster.js";
 import { domainOf, keyOf, matches } from "./labels.js";
 import { needsCompany, type Rule, rulesOf } from "./neighbours.js";
@@ -53,6 +54,20 @@ export function leansOn(team: Team, other: Team): boolean {
 }
 
 /**
+ * Teams that count on each other under a spread rule may fit only if they take turns. Then each task gets a team of
+ * its own, if the budget can pay for ordering that many.
+ */
+export function splitToTakeTurns(teams: readonly Team[], budget: Budget): Team[] | undefined {
+  const isEntangled = (team: Team): boolean =>
+    team.first.spec.spread !== undefined && teams.some((other) => leansOn(team, other));
+  if (!teams.some(isEntangled)) return undefined;
+  const singles = teams.flatMap((team) =>
+    team.tasks.map((task) => ({ ...team, tasks: [task], first: task })),
+  );
+  return singles.length > teams.length && budget.spend(singles.length ** 3) ? singles : undefined;
+}
+
+/**
  * The orders in which to seat the teams. In the first, those with few nodes to choose from, then big ones, go while
  * there is most choice, and a subgroup's teams follow each other. Others matter only where teams lean on each other.
  */
@@ -85,6 +100,8 @@ export function* ordersOf({ cluster, budget }: Usher, teams: readonly Team[]): G
 function* permutationsOf(teams: readonly Team[]): Generator<Team[]> {
   if (teams.length === 0) yield [];
   for (const team of teams) {
+    if (team !== teams.find(({ kind, subgroup }) => kind === team.kind && subgroup === team.subgroup))
+      continue;
     for (const rest of permutationsOf(teams.filter((other) => other !== team))) yield [team, ...rest];
   }
 }

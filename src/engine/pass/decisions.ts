@@ -67,10 +67,9 @@ export class Decisions {
     return canStart;
   }
 
-  /** Whether the win takes room from a start of this pass. */
+  /** Whether the win takes room that this pass has given out, in a start or as held room. */
   undoesStart({ victims }: Win): boolean {
-    const isNew = ({ placement, isHeld }: Task): boolean =>
-      !isHeld && (placement?.startNumber ?? 0) > this.lastOldStart;
+    const isNew = ({ placement }: Task): boolean => (placement?.startNumber ?? 0) > this.lastOldStart;
     return victims.some(({ tasks }) => tasks.some(isNew));
   }
 

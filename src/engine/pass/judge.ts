@@ -33,14 +33,14 @@ export class Judge {
   decide(bid: Bid, mayOvershoot: boolean, holders: readonly Want[]): Verdict {
     const { obstacle } = bid;
     // What runs can give a task the company that empty nodes would not.
-    const isHopeless = obstacle === "incomplete" || (obstacle && !wantsCompany(bid));
-    if (obstacle && isHopeless) return { kind: obstacle, lapsesAt: Infinity };
-    const verdict = bid.hasChoice
+    const fitsEvenSo =
+      obstacle === "oversized" &&
+      wantsCompany(bid) &&
+      this.world.fitAny(bid, bid.hasChoice, "now", PLAIN_VIEW);
+    if (obstacle && !fitsEvenSo) return { kind: obstacle, lapsesAt: Infinity };
+    return bid.hasChoice
       ? this.decideAmongChoices(bid, mayOvershoot, holders)
       : this.decideOn(bid, bid, mayOvershoot, holders, undefined);
-    return obstacle && !("seats" in verdict) && !isForAnother(verdict)
-      ? { kind: obstacle, lapsesAt: Infinity }
-      : verdict;
   }
 
   /** What a preemptor must respect on the nodes: evicting is no way round a rival or a reservation. */

@@ -17,13 +17,13 @@ export function serveOutOfTurn(state: State, decisions: Decisions): void {
 function servePreemptors({ world, heldRoom }: State, decisions: Decisions): void {
   for (const held of heldRoom.all) {
     const { gang } = held;
-    // Any other room that is free is for the jobs that this pass tried before it.
+    // One that this pass has just made waits for its victims. Room that is free is for the jobs tried before it.
     const isNew = (gang.tasks[0]?.placement?.startNumber ?? 0) > decisions.lastOldStart;
-    const seating = heldRoom.without([held], () => {
-      if (world.holds(held, "now", PLAIN_VIEW)) return held;
-      return isNew ? undefined : world.fitAny(gang, false, "now", PLAIN_VIEW);
-    });
-    if (!seating || decisions.hasEvicted(gang.job)) continue;
+    if (isNew || decisions.hasEvicted(gang.job)) continue;
+    const seating = heldRoom.without([held], () =>
+      world.holds(held, "now", PLAIN_VIEW) ? held : world.fitAny(gang, false, "now", PLAIN_VIEW),
+    );
+    if (!seating) continue;
     heldRoom.release(held);
     decisions.start(seating);
   }

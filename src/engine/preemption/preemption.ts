@@ -45,7 +45,7 @@ export class Preemption {
     const vacant = world.running.leaving.size > 0 && world.fitAny(bid, bid.hasChoice, "later", view);
     if (vacant)
       return this.couldHaveEvicted(bid) ? { ...vacant, victims: [] } : { ...NO_CHANCE, speaksForLane: false };
-    return this.takeOver(bid, view, starts) ?? this.findWin(bid, rights, view, starts);
+    return this.takeOver(bid, view, mayUndoStarts, starts) ?? this.findWin(bid, rights, view, starts);
   }
 
   rightsOf(bid: Bid, aim: Aim, mayUndoStarts = true): Rights {
@@ -115,12 +115,12 @@ export class Preemption {
   }
 
   /** Room that a queue has reclaimed goes to a higher priority that has come to it meanwhile, and is ahead in line. */
-  private takeOver(bid: Bid, view: View, starts: number): Win | undefined {
+  private takeOver(bid: Bid, view: View, mayUndoStarts: boolean, starts: number): Win | undefined {
     const { world, lines, heldRoom } = this.arena;
     const { queue } = bid.job;
     const line = lines.of(queue);
     if (heldRoom.isEmpty || line.policy.preempts || queue.tasksInTransit === 0) return undefined;
-    const win = this.findWin(bid, this.rightsOf(bid, "take over"), view, starts);
+    const win = this.findWin(bid, this.rightsOf(bid, "take over", mayUndoStarts), view, starts);
     if (!("seats" in win)) return undefined;
     const isBehind = ({ job }: Task): boolean =>
       lines.bidsOf(job).every((other) => line.compare(bid, other) < 0);

@@ -96,19 +96,23 @@ export class Rights {
     const inItsQueue = this.aim === "wish" ? this.ownHindrance(job.queue) : undefined;
     if (inItsQueue) return inItsQueue;
     if (this.superiors.has(job)) return { kind: "precedence" };
-    if (this.aim === "take over") return undefined;
+    const isOfThisPass =
+      !this.mayUndoStarts &&
+      this.hasNewSeat(job, unit === "task" || unit === "held room" ? startNumber : undefined);
+    const justStarted = isOfThisPass
+      ? ({ kind: "just started", until: world.now + SECONDS_TO_NEXT_PASS } as const)
+      : undefined;
+    if (this.aim === "take over") return justStarted;
     const isMember = (other: Task): boolean =>
       unit !== "subgroup" || other.spec.subgroup === task.spec.subgroup;
     const isProtected = (other: Task): boolean => other.spec.preemptible === false && isMember(other);
     if (job.isProtected && (unit === "task" ? isProtected(task) : job.tasks.some(isProtected))) {
       return { kind: "protected" };
     }
-    if (unit === "held room") return undefined;
+    if (unit === "held room") return justStarted;
     const until = (unit === "job" ? job.startedAt : startedAt) + (job.queue.spec.minRuntime ?? -Infinity);
     if (until > world.now) return { kind: "min-runtime", until };
-    if (!this.mayUndoStarts && this.hasNewStart(job, unit === "task" ? startNumber : undefined)) {
-      return { kind: "just started", until: world.now + SECONDS_TO_NEXT_PASS };
-    }
+    if (justStarted) return justStarted;
     const reprieve = reprieves.get(job);
     return reprieve && reprieve.until > world.now ? { kind: "reprieve", ...reprieve } : undefined;
   }
@@ -123,14 +127,16 @@ export class Rights {
     const held = (resource: number): number =>
       tasks.reduce((sum, { shape }) => sum + amountIn(shape.needs, resource), 0);
     const wanted = this.bid.charge.filter(({ resource }) => held(resource) > 0);
-    const keepsGuarantee = ({ resource }: Need): boolean =>
-      amountOf(queue.allocated, resource) - held(resource) >= amountOf(queue.guaranteed, resource);
-    return wanted.every(keepsGuarantee) && this.hasBorrowed(queue, wanted);
+    const keepsGuarantee = ({ allocated, guaranteed }: Queue): boolean =>
+      guaranteed.every(
+        (least, resource) => held(resource) === 0 || amountOf(allocated, resource) - held(resource) >= least,
+      );
+    return levelsBelow(queue, this.queue).every(keepsGuarantee) && this.hasBorrowed(queue, wanted);
   }
 
-  private hasNewStart({ tasks }: Job, own: number | undefined): boolean {
+  private hasNewSeat({ tasks }: Job, own: number | undefined): boolean {
     if (own !== undefined) return own > this.lastOldStart;
-    return tasks.some((task) => task.isStaying && (task.placement?.startNumber ?? 0) > this.lastOldStart);
+    return tasks.some((task) => task.isSeated && (task.placement?.startNumber ?? 0) > this.lastOldStart);
   }
 
   private ownHindrance(victims: Queue): Hindrance | undefined {

@@ -1,0 +1,91 @@
+/** Each of these was found by a simulation, and shrunk. */
+
+import { expect, test } from "vitest";
+import { amounts, cluster } from "../engine/lab.js";
+
+const having = (key, value) => [{ key, operator: "In", values: [value] }];
+const task = (name, request, more) => ({ name, request: amounts(request), ...more });
+
+test("a gang leaves out its first task where a subgroup alone makes up its minimum", () => {
+  const part = { subgroup: "part" };
+  const lab = cluster({ gpus: 4 }).submit(
+    "job",
+    {},
+    {
+      tasks: [task("big", { gpus: 4 }), task("a", { gpus: 2 }, part), task("b", { gpus: 2 }, part)],
+      minTasks: 2,
+      subgroups: [{ name: "part", kind: "part", minTasks: 2 }],
+    },
+  );
+
+  expect(lab.pass().starts).toMatchObject([{ tasks: [{ name: "a" }, { name: "b" }] }]);
+});
+
+test("tasks of two kinds take turns where a spread rule needs that", () => {
+  const [labels, match] = [{ job: "job" }, having("job", "job")];
+  const worker = {
+    labels,
+    rules: [{ kind: "near", topology: "zone", match }],
+    spread: [{ topology: "zone", match, maxSkew: 1 }],
+  };
+  const lab = cluster()
+    .node("east", { gpus: 2 }, { labels: { zone: "east" } })
+    .node("west", { gpus: 4 }, { labels: { zone: "west" } })
+    .submit(
+      "job",
+      {},
+      {
+        tasks: [
+          task("lead", { gpus: 1 }, { labels }),
+          task("a", { gpus: 2 }, worker),
+          task("b", { gpus: 2 }, worker),
+        ],
+      },
+    );
+
+  expect(lab.pass().started).toEqual(["job"]);
+});
+
+test("a job that can never fit is told so behind a holder too, though it has a near rule", () => {
+  const rules = [{ kind: "near", match: having("app", "cache") }];
+  const lab = cluster({ gpus: 4 }).queue("lab", "priority-based-fifo").running({ gpus: 4 });
+  lab.submit("head", { gpus: 1 }).submit("huge", { gpus: 8 }, { task: { rules } }).pass();
+
+  expect(lab.why("huge")).toMatchObject({ code: "Oversized" });
+});
+
+test("reclaiming CPUs takes no department below the GPUs that it is guaranteed", () => {
+  const lab = cluster({ gpus: 8, cpus: 8 })
+    .queue("department", undefined, { guarantee: { gpus: 6 } })
+    .queue("team", undefined, { parent: "department" })
+    .running({ gpus: 1, cpus: 8 });
+  lab.queue("other", undefined, { preemption: "reclaim" }).submit("small", { cpus: 1 });
+
+  expect(lab.pass().evicted).toEqual([]);
+});
+
+test("a protected preemptor keeps its room when its queue takes a loan meanwhile", () => {
+  const lab = cluster({ gpus: 4 })
+    .node("node-2", { gpus: 2 })
+    .queue("lab", undefined, { deserved: { gpus: 2 }, preemption: "priority" })
+    .running({ gpus: 2 }, { id: "victim", node: "node-2", priority: 5 });
+  lab
+    .submit("loan", { gpus: 3 })
+    .submit("protected", { gpus: 1 }, { priority: 7, task: { preemptible: false } });
+
+  expect(lab.pass()).toMatchObject({ started: ["loan"], evicted: ["victim"] });
+  expect(lab.requeue("victim").pass().started).toEqual(["protected"]);
+});
+
+test("a preemptor that undoes a start waits for its victims, and leaves the free room to an entitled queue", () => {
+  const lab = cluster({ gpus: 8 })
+    .queue("other")
+    .running({ gpus: 1 }, { id: "theirs" })
+    .submit("entitled", { gpus: 2 });
+  lab.queue("lab", "creationtime-based-traverse", { preemption: "priority" });
+  lab.running({ gpus: 3 }, { id: "urgent", priority: 7 }).running({ gpus: 1 }, { id: "victim" });
+  lab.submit("undone", { gpus: 1 }).submit("preemptor", { gpus: 1 }, { priority: 2, replicas: 2 });
+
+  expect(lab.pass()).toMatchObject({ started: ["entitled"], evicted: ["victim"] });
+  expect(lab.requeue("victim").pass().started).toEqual(["preemptor"]);
+});
