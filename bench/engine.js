@@ -1,7 +1,8 @@
-// What one completion costs the engine on a full cluster, with a short backlog and a long one.
+// What one completion costs the engine on a full cluster, in CPU time: with a short backlog and a long one, and with and
+// without fair share. node bench/engine.js [STRATEGY...] [mixed] [fair-share]
 
 import { Engine, GPU, STRATEGY_NAMES } from "../dist/engine/index.js";
-import { interleave, printFigure, printHeading } from "./support.js";
+import { cpuMs, interleave, printFigure, printHeading, runNamed, seededDraws } from "./support.js";
 
 const NODES = 5000;
 const QUEUES = 100;
@@ -21,32 +22,31 @@ class BusyCluster {
   running = [];
   submitted = 0;
   now = 0;
-  seed = 1;
+  random = seededDraws();
 
-  constructor(strategies, waiting) {
+  constructor(strategies, waiting, { queues = QUEUES, users = 0, fairShare } = {}) {
+    this.queues = queues;
+    this.users = users;
     for (let n = 0; n < NODES; n++) {
       this.engine.setNode({ name: `node-${n}`, capacity: { [GPU]: 8, cpu: 96, memory: 512 * GI } });
     }
-    for (let n = 0; n < QUEUES; n++) {
+    for (let n = 0; n < queues; n++) {
       this.engine.setQueue({
         name: `queue-${n}`,
         weight: 1 + (n % 4),
         strategy: strategies[n % strategies.length],
+        fairShare,
       });
     }
     for (let n = 0; n < waiting; n++) this.submit();
     while (this.pass() > 0);
   }
 
-  random(below) {
-    this.seed = (this.seed * 48271) % 2147483647;
-    return this.seed % below;
-  }
-
   submit() {
     this.engine.setJob({
       id: String(this.submitted++),
-      queue: `queue-${this.random(QUEUES)}`,
+      queue: `queue-${this.random(this.queues)}`,
+      user: this.users > 0 ? `user-${this.random(this.users)}` : undefined,
       priority: 1 + this.random(3),
       submittedAt: this.now,
       limit: 3600 + this.random(86_400),
@@ -64,24 +64,48 @@ class BusyCluster {
   }
 
   msPerCompletion() {
-    const started = performance.now();
-    for (let n = 0; n < COMPLETIONS_A_ROUND; n++) {
-      this.now += 1;
-      this.engine.finishJob(this.running.splice(this.random(this.running.length), 1)[0], this.now);
-      this.pass();
-    }
-    return (performance.now() - started) / COMPLETIONS_A_ROUND;
+    const ms = cpuMs(() => {
+      for (let n = 0; n < COMPLETIONS_A_ROUND; n++) {
+        this.now += 1;
+        this.engine.finishJob(this.running.splice(this.random(this.running.length), 1)[0], this.now);
+        this.pass();
+      }
+    });
+    return ms / COMPLETIONS_A_ROUND;
   }
 }
 
-printHeading(`One completion and its pass, on ${NODES} nodes with ${QUEUES} queues`);
-const mixes = [...STRATEGY_NAMES.map((name) => [name, [name]]), ["all strategies mixed", STRATEGY_NAMES]];
-for (const [name, strategies] of mixes.filter(([name]) => name.includes(process.argv[2] ?? ""))) {
-  const [short, long] = [10_000, 100_000].map((waiting) => new BusyCluster(strategies, waiting));
+async function atMostTwice(name, cluster, baselineName, baselineCluster) {
   const ms = await interleave(
-    { short: () => short.msPerCompletion(), long: () => long.msPerCompletion() },
+    { value: () => cluster.msPerCompletion(), baseline: () => baselineCluster.msPerCompletion() },
     { rounds: 5, warmUps: 1 },
   );
-  const baseline = { name: "10,000 waiting", value: ms.short };
-  printFigure({ name: `${name}, 100,000 waiting`, value: ms.long, unit: "ms", baseline, atMost: 2 });
+  printFigure({
+    name,
+    value: ms.value,
+    unit: "ms",
+    baseline: { name: baselineName, value: ms.baseline },
+    atMost: 2,
+  });
 }
+
+function backlog(name, strategies) {
+  const [short, long] = [10_000, 100_000].map((waiting) => new BusyCluster(strategies, waiting));
+  return atMostTwice(`${name}, ${QUEUES} queues, 100,000 waiting`, long, "10,000 waiting", short);
+}
+
+async function fairShare() {
+  for (const strategy of ["priority-based-fifo", "priority-based-traverse", "backfill", "adaptive"]) {
+    const [fair, plain] = ["past-use", "none"].map(
+      (fairShare) => new BusyCluster([strategy], 100_000, { queues: 1, users: 1000, fairShare }),
+    );
+    await atMostTwice(`${strategy}, 1,000 users in one queue, with fair share`, fair, "without", plain);
+  }
+}
+
+printHeading(`One completion and its pass, on ${NODES} nodes`);
+await runNamed({
+  ...Object.fromEntries(STRATEGY_NAMES.map((name) => [name, () => backlog(name, [name])])),
+  mixed: () => backlog("all strategies mixed", STRATEGY_NAMES),
+  "fair-share": fairShare,
+});
