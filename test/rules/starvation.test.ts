@@ -1,8 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { GPU, type JobSpec, type QueueSpec, type StrategyName } from "../../src/engine/index.js";
 import { Dice } from "./simulation/dice.js";
 import type { Scenario } from "./simulation/scenario.js";
-import { batches } from "./simulation/seeds.js";
 import { simulate } from "./simulation/simulate.js";
 
 const LONGEST_RUN = 60;
@@ -17,7 +16,7 @@ function bigJobInAStream(seed: number, strategy: StrategyName, streamQueue: "own
   const dice = new Dice(seed);
   const nodeCount = dice.between(1, 3);
   const partWithLimits = dice.pick([0, 0.5, 1]);
-  const changes: Scenario["changes"][number][] = [];
+  const changes: Scenario[number][] = [];
   const submit = (id: string, queue: string, at: number, gpus: number, replicas: number): void => {
     const runTime = dice.between(LONGEST_RUN / 3, LONGEST_RUN);
     const limit = dice.chance(partWithLimits) ? dice.between(runTime, 2 * LONGEST_RUN) : undefined;
@@ -30,26 +29,26 @@ function bigJobInAStream(seed: number, strategy: StrategyName, streamQueue: "own
   };
 
   for (let index = 0; index < nodeCount; index++) {
-    changes.push({ at: 0, kind: "node", node: { name: `n${index}`, capacity: { [GPU]: 8 } } });
+    changes.push({ at: 0, kind: "call", call: ["setNode", { name: `n${index}`, capacity: { [GPU]: 8 } }] });
   }
   const queues: QueueSpec[] = [
     { name: "own", strategy, reserveAfter: RESERVE_AFTER },
     { name: "other", priority: dice.between(0, 1), weight: dice.pick([1, 5]), reserveAfter: RESERVE_AFTER },
   ];
-  for (const queue of queues) changes.push({ at: 0, kind: "queue", queue });
+  for (const queue of queues) changes.push({ at: 0, kind: "call", call: ["setQueue", queue] });
   for (let at = 0; at < STREAM_ENDS; at += 5) {
     if (at === BIG_JOB_ARRIVES) submit("big", "own", at, dice.between(7, 8), dice.between(1, nodeCount));
     for (let index = 0; index < nodeCount; index++)
       submit(`small-${at}-${index}`, streamQueue, at, dice.pick([1, 1, 2]), 1);
   }
-  return { seed, changes, refusalChance: 0, graceSeconds: 0 };
+  return changes;
 }
 
 function waitOfBigJob(scenario: Scenario): number {
-  return (simulate(scenario, []).get("big") ?? Infinity) - BIG_JOB_ARRIVES;
+  return (simulate(scenario, () => {}).get("big") ?? Infinity) - BIG_JOB_ARRIVES;
 }
 
-describe.each([
+test.each([
   ["backfill", "own"],
   ["adaptive", "own"],
   ["backfill", "other"],
@@ -58,13 +57,11 @@ describe.each([
 ] as const)(
   "under %s, a stream of small jobs in its %s queue does not starve a big one",
   (strategy, streamQueue) => {
-    test.each(batches(20))("$name", ({ seeds }) => {
-      for (const seed of seeds) {
-        expect(waitOfBigJob(bigJobInAStream(seed, strategy, streamQueue)), `Seed ${seed}`).toBeLessThan(
-          LONGEST_WAIT,
-        );
-      }
-    });
+    for (let seed = 0; seed < 20; seed++) {
+      expect(waitOfBigJob(bigJobInAStream(seed, strategy, streamQueue)), `Seed ${seed}`).toBeLessThan(
+        LONGEST_WAIT,
+      );
+    }
   },
 );
 

@@ -1,110 +1,147 @@
 /** What no pass may ever do. */
 
 import assert from "node:assert/strict";
-import { holdSeconds, rankOf } from "../reference/strategies.js";
-import { bySubmission, gangOf, type Job, type Ledger, resourcesOf, type Seat } from "../simulation/ledger.js";
-import type { Checker, Moment } from "../simulation/simulate.js";
+import { asksOf, isWhole } from "../oracle/gangs.js";
+import type { Ledger, Seat } from "../oracle/ledger.js";
+import { type Job, resourcesOf, tasksOf } from "../oracle/ledger.js";
+import { brokenRule } from "../oracle/placement.js";
+import {
+  fitsLimits,
+  fitsQuotas,
+  isProtected,
+  isProtectedLoan,
+  sparesPoolGuarantees,
+} from "../oracle/quotas.js";
+import { mayPreempt, mayTakeRoom } from "../oracle/rights.js";
+import { earliestStart, fits } from "../oracle/room.js";
+import type { Moment } from "../simulation/simulate.js";
+import type { Checker } from "./checker.js";
+import type { History } from "./history.js";
 
-export function newSeats({ before, after }: Moment): readonly Seat[] {
-  return after.seats.slice(before.seats.length);
+/** Each start of the pass, with the cluster as it found it. */
+export function* startsInTurn(moment: Moment): Iterable<[Job, readonly Seat[], Ledger]> {
+  let ledger = moment.before;
+  for (const seats of moment.starts) {
+    yield [(seats[0] as Seat).job, seats, ledger];
+    ledger = ledger.plus(seats);
+  }
 }
 
-/** The seats that no eviction, of this pass or an earlier one, is going to empty. */
-export function staying({ result }: Moment, seats: readonly Seat[]): Seat[] {
-  const isEvicted = ({ job, task }: Seat): boolean =>
-    result.evictions.some((eviction) => eviction.job === job.spec.id && eviction.tasks.includes(task.name));
-  return seats.filter((seat) => !seat.leaving && !isEvicted(seat));
-}
-
-/** It started in this pass, and went back in line at once to make room for a preemptor. */
-export function wasTakenBack({ tried, after }: Moment, job: Job): boolean {
-  return (
-    after.seatsOf(job).length === 0 && tried.some((attempt) => attempt.started && attempt.job === job.spec.id)
-  );
-}
-
-export const noOvercommit: Checker = () => (moment) => {
-  const { after } = moment;
-  for (const { job, task, node: name } of newSeats(moment)) {
-    const node = after.nodesFor(task).find((allowed) => allowed.name === name);
-    assert(node, `Job ${job.spec.id} started on ${name}, which it may not use.`);
-    for (const resource of resourcesOf([task])) {
-      assert(after.free(node, resource) >= 0, `Job ${job.spec.id} overfilled ${name}'s ${resource}.`);
-    }
+export const placementsAreValid: Checker = (moment) => {
+  for (const [job, seats, ledger] of startsInTurn(moment)) {
+    const broken = brokenRule(ledger, seats);
+    assert(!broken, `Job ${job.spec.id} started, but ${broken}.`);
+    assert(moment.setup.isEligible(job), `Job ${job.spec.id} started while it was out of line.`);
   }
 };
 
-export const wholeGangs: Checker = () => (moment) => {
-  const { after, result } = moment;
-  for (const { job } of newSeats(moment)) {
-    assert(after.seatsOf(job).length >= gangOf(job).length, `Job ${job.spec.id} started part of its gang.`);
+export const gangsAreWhole: Checker = (moment, { staying }) => {
+  for (const [job, seats, ledger] of startsInTurn(moment)) {
+    const running = tasksOf([...ledger.seatsOf(job), ...seats]);
+    assert(isWhole(job.spec, running), `Job ${job.spec.id} started part of its gang.`);
   }
-  for (const { job: id, wholeJob } of result.evictions) {
-    const job = after.jobs.get(id) as Job;
-    const left = staying(moment, after.seatsOf(job)).length;
+  for (const { job: id } of moment.result.evictions) {
+    const job = moment.setup.jobs.get(id) as Job;
+    const left = tasksOf(staying.seatsOf(job));
+    const goesWhole = moment.result.evictions.some((other) => other.job === id && other.wholeJob);
     assert(
-      left === 0 || (!wholeJob && left >= gangOf(job).length),
+      goesWhole ? left.length === 0 : isWhole(job.spec, left),
       `Job ${id} was left with part of its gang.`,
     );
   }
 };
 
-export const onlyEligibleJobsStart: Checker = () => (moment) => {
-  for (const { job } of newSeats(moment)) {
-    assert(
-      moment.after.isEligible(job),
-      `Job ${job.spec.id} started while it was held or its queue was closed.`,
-    );
-  }
-};
-
-export const capabilitiesHold: Checker = () => (moment) => {
-  const { after } = moment;
-  for (const { job, task } of newSeats(moment)) {
-    for (const level of after.pathOf(job.spec.queue)) {
-      for (const resource of resourcesOf([task])) {
-        const isWithin = after.allocated(level, resource) <= (level.capability?.[resource] ?? Infinity);
+export const capabilitiesHold: Checker = (moment) => {
+  for (const [job, seats, ledger] of startsInTurn(moment)) {
+    assert(fitsLimits(ledger, job, seats), `Job ${job.spec.id} passed the limit on a pool or a user.`);
+    for (const level of moment.setup.pathOf(job)) {
+      for (const resource of level.capability ? resourcesOf(tasksOf(seats)) : []) {
+        const isWithin =
+          moment.after.allocated(level, resource) <= (level.capability?.[resource] ?? Infinity);
         assert(isWithin, `Job ${job.spec.id} took ${level.name} above its capability of ${resource}.`);
       }
     }
   }
 };
 
-/** Tasks on their way out don't count: their room may be what is held for a guarantee. */
-export const guaranteesHold: Checker = () => (moment) => {
-  let ledger = moment.before.with(staying(moment, moment.before.seats));
-  for (const seat of newSeats(moment)) {
-    const { job, task } = seat;
+export const guaranteesHold: Checker = (moment) => {
+  for (const [job, seats, ledger] of startsInTurn(moment)) {
+    const isFair = fitsQuotas(ledger, job, tasksOf(seats)) && sparesPoolGuarantees(ledger, job, seats);
+    assert(isFair, `Job ${job.spec.id} took room that is guaranteed to another queue.`);
+  }
+};
+
+/** Held room counts from when it was won, so what starts after that does not make it a loan. */
+export const protectedJobsGetNoLoans: Checker = (moment, { staying, preemptors, earlierPreemptors }) => {
+  const stays = (seat: Seat): boolean => staying.seats.includes(seat);
+  for (const [job, seats, ledger] of startsInTurn(moment)) {
+    const isLoan =
+      isProtected(job) &&
+      !earlierPreemptors.has(job) &&
+      isProtectedLoan(ledger.only(stays), job, tasksOf(seats));
+    assert(!isLoan, `Job ${job.spec.id} is protected, and got a loan.`);
+  }
+  for (const job of preemptors) {
+    const older = staying.only((seat) => seat.job === job || moment.before.seats.includes(seat));
+    const isLoan =
+      !earlierPreemptors.has(job) &&
+      asksOf(staying, job).every((tasks) => isProtectedLoan(older, job, tasks));
+    assert(!isLoan, `Job ${job.spec.id} is protected, and a loan is held for it.`);
+  }
+};
+
+/** It goes before any line: it had held room, or it won room from a start that the pass took back. */
+export function mayGoFirst({ setup, after }: Moment, history: History, job: Job): boolean {
+  const lostTo = (other: Job): boolean =>
+    after.waitingTasks(other).length > 0 && mayTakeRoom(setup, job, other);
+  return (
+    history.earlierPreemptors.has(job) || (mayPreempt(setup, job) && [...setup.jobs.values()].some(lostTo))
+  );
+}
+
+export const nothingPassesAHolder: Checker = (moment, history) => {
+  for (const [job, , ledger] of startsInTurn(moment)) {
+    if (moment.setup.queueOf(job).block === "rivals") continue;
+    const ahead =
+      ledger.seatsOf(job).length > 0 ? history.aheadOfElasticTasks(job) : history.ahead(job, "surely");
+    const holder = ahead.find((other) => history.holdsLine(other, "surely"));
     assert(
-      ledger.fitsQuotas(job, [task]),
-      `Job ${job.spec.id} took room that is guaranteed to another queue.`,
+      !holder || mayGoFirst(moment, history, job),
+      `Job ${job.spec.id} passed ${holder?.spec.id}, which holds the line.`,
     );
-    ledger = ledger.with([...ledger.seats, seat]);
   }
 };
 
 /**
- * A preemptor, or a higher priority of its queue, starts in the room that it won, whoever has come to the head
- * of the line since. A head that started, and was taken back at once for a preemptor, had its turn.
+ * Under `backfill`, the jobs that overtake the first of the line leave its start where it was. Where that is unknown,
+ * they together hold only what it leaves over, but for those whose limit is no longer than it has waited.
  */
-export const nothingPassesAFifoHead: Checker = () => (moment) => {
-  const { before, after, preemptors } = moment;
-  for (const { job } of newSeats(moment)) {
-    const wonRoomForIt = ({ spec }: Job): boolean =>
-      preemptors.has(spec.id) &&
-      (spec === job.spec || (spec.queue === job.spec.queue && spec.priority < job.spec.priority));
-    if (before.seatsOf(job).length > 0 || [...after.jobs.values()].some(wonRoomForIt)) continue;
-    const head = after
-      .waitingGangs()
-      .find((other) => blocks(after, other, job) && !wasTakenBack(moment, other));
-    assert(!head, `Job ${job.spec.id} passed ${head?.spec.id}, which holds the line.`);
+export const overtakersDelayNobody: Checker = (moment, history) => {
+  const { setup, leaving, changes } = moment;
+  const overtakers = history.notesOf(overtakersDelayNobody, () => new Map<Job, readonly Seat[]>());
+  if (changes.some(({ kind }) => kind !== "submit")) overtakers.clear();
+  for (const job of overtakers.keys()) if (!history.waiting.includes(job)) overtakers.delete(job);
+  // The first of a line may itself be waiting for another queue's reservation or claim, or for held room.
+  if (new Set(history.waiting.map(({ spec }) => spec.queue)).size !== 1 || history.preemptors.size > 0)
+    return;
+
+  for (const [job, seats, present] of startsInTurn(moment)) {
+    if (setup.queueOf(job).strategy !== "backfill" || mayGoFirst(moment, history, job)) continue;
+    const passed = history.ahead(job, "surely").filter((other) => history.mayReserve(other));
+    const first = passed.find(
+      (other) => !history.ahead(other, "surely").some((each) => passed.includes(each)),
+    );
+    if (!first || history.mayBeAtUserCeiling(first)) continue;
+    const what = `Job ${job.spec.id} overtook ${first.spec.id}`;
+    const ledger = present.only((seat) => !leaving.has(seat));
+    const [without, withIt] = [earliestStart(ledger, first), earliestStart(ledger.plus(seats), first)];
+    assert(withIt <= without, `${what}, and put it off from ${without} s to ${withIt} s.`);
+
+    const idle = ledger.only(() => false);
+    const isShort = (job.spec.limit ?? Infinity) <= ledger.now - first.spec.submittedAt;
+    if (without < Infinity || isShort || !fits(idle, first)) continue;
+    const all = [...(overtakers.get(first) ?? []).filter((seat) => ledger.seats.includes(seat)), ...seats];
+    overtakers.set(first, all);
+    assert(fits(idle.plus(all), first), `${what}, which cannot run beside its overtakers.`);
   }
 };
-
-function blocks(ledger: Ledger, head: Job, job: Job): boolean {
-  const queue = ledger.queueOf(job);
-  if (ledger.queueOf(head) !== queue || queue.block === "rivals" || holdSeconds(queue, head) < Infinity)
-    return false;
-  if (queue.oversized === "skip" && ledger.isOversized(head, gangOf(head))) return false;
-  return (rankOf(queue, job, ledger.now) - rankOf(queue, head, ledger.now) || bySubmission(head, job)) < 0;
-}

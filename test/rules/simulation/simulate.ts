@@ -1,29 +1,29 @@
-import {
-  type Attempt,
-  Engine,
-  type Eviction,
-  type PassResult,
-  type Start,
-} from "../../../src/engine/index.js";
-import { Dice } from "./dice.js";
-import { gangOf, type Job, Ledger, type Seat } from "./ledger.js";
-import type { Change, Scenario } from "./scenario.js";
+import { Engine, type JobSpec, type PassResult, type Start } from "../../../src/engine/index.js";
+import { isWhole } from "../oracle/gangs.js";
+import { type Job, Ledger, type Seat, Setup, tasksOf } from "../oracle/ledger.js";
+import type { Call, Change, Scenario, Submission } from "./scenario.js";
 
-/** What a checker sees of one pass. */
+/** What a checker sees of one pass. Only `engine` and `result` are the engine's word. */
 export interface Moment {
   readonly engine: Engine;
   readonly result: PassResult;
-  readonly tried: readonly Attempt[];
+  readonly setup: Setup;
   readonly before: Ledger;
   /** With the pass's starts. Evicted tasks are still there. */
   readonly after: Ledger;
-  /** The jobs for which room was held after the last pass. */
-  readonly preemptors: ReadonlySet<string>;
+  /** The seats that each start of this pass took. */
+  readonly starts: readonly (readonly Seat[])[];
+  /** The seats that each eviction of this pass is going to empty. */
+  readonly evictions: readonly (readonly Seat[])[];
+  /** The seats that were on their way out before this pass. */
+  readonly leaving: ReadonlySet<Seat>;
+  /** Until when a job is not to be evicted, since an eviction of it was refused. */
+  readonly sparedUntil: ReadonlyMap<Job, number>;
   /** What was done to the cluster since the last pass. */
   readonly changes: readonly Change[];
   /** Whether a decision of the last pass was refused. */
   readonly refused: boolean;
-  /** Whether a job has ended, a decision was refused or anything was changed since the last pass. */
+  /** Whether anything has happened since the last pass, but for evicted tasks leaving and unrelated jobs. */
   readonly disturbed: boolean;
   /** Nothing more will happen. */
   readonly isLast: boolean;
@@ -31,54 +31,47 @@ export interface Moment {
 
 /** Throws if a rule is broken. */
 export type Check = (moment: Moment) => void;
-/** Makes a check for one run, so that it can remember earlier passes. */
-export type Checker = () => Check;
 
-const MOST_PASSES = 20_000;
+const MOST_PASSES = 5000;
+const SPARED_SECONDS = 20;
 const HELD = { code: "Held", message: "It is held." } as const;
 
 /** Plays a scenario to its end, as a driver would. Gives the time of each job's last start. */
-export function simulate(
-  scenario: Scenario,
-  checkers: readonly Checker[],
-  engine = new Engine(),
-): Map<string, number> {
+export function simulate(scenario: Scenario, check: Check, engine = new Engine()): Map<string, number> {
   const driver = new Driver(scenario, engine);
-  const checks = checkers.map((checker) => checker());
-  try {
-    for (let passes = 0; driver.nextTime() < Infinity; passes++) {
-      if (passes > MOST_PASSES) throw new Error("The run does not come to an end.");
-      driver.step((moment) => {
-        for (const check of checks) check(moment);
-      });
-    }
-  } catch (cause) {
-    throw new Error(`Seed ${scenario.seed}, at ${driver.ledger.now} s: ${(cause as Error).message}`, {
-      cause,
-    });
+  for (let passes = 0; driver.nextTime() < Infinity; passes++) {
+    if (passes > MOST_PASSES) throw new Error("The run does not come to an end.");
+    driver.step(check);
   }
   return driver.startTimes;
 }
 
+interface Run extends Job, Omit<Submission, "job"> {
+  refusedStarts: number;
+  refusedEvictions: number;
+  /** It was told to stop, and goes for good once its tasks have left. */
+  isStopping: boolean;
+}
+
 class Driver {
-  readonly ledger = new Ledger();
   readonly startTimes = new Map<string, number>();
-  private readonly dice: Dice;
-  private readonly upcoming: (Change & { at: number })[];
-  private readonly ends = new Map<Job, number>();
+  private readonly setup = new Setup();
+  private readonly upcoming: Scenario[number][];
+  private readonly ends = new Map<Run, number>();
   private readonly departures = new Map<Seat, number>();
+  private readonly sparedUntil = new Map<Job, number>();
+  private seats: readonly Seat[] = [];
+  private now = 0;
   private wakeAt = Infinity;
   private disturbed = false;
   private refused = false;
-  private preemptors = new Set<string>();
   private submitted = 0;
 
   constructor(
-    private readonly scenario: Scenario,
+    scenario: Scenario,
     private readonly engine: Engine,
   ) {
-    this.dice = new Dice(-scenario.seed);
-    this.upcoming = scenario.changes.toReversed();
+    this.upcoming = scenario.toReversed();
   }
 
   nextTime(): number {
@@ -88,79 +81,110 @@ class Driver {
 
   /** One instant: all completions, all changes, one pass. */
   step(check: Check): void {
-    const { ledger, engine } = this;
-    ledger.now = this.nextTime();
+    const { engine, setup, sparedUntil, refused } = this;
+    this.now = this.nextTime();
     this.endWhatIsDue();
     const changes: Change[] = [];
-    while (this.upcoming.at(-1)?.at === ledger.now) changes.push(this.upcoming.pop() as Change);
+    while (this.upcoming.at(-1)?.at === this.now) changes.push(this.upcoming.pop() as Change);
     for (const change of changes) this.apply(change);
 
-    const before = ledger.with(ledger.seats);
-    const { tried = [], ...result } = engine.pass(ledger.now, { tried: true });
-    for (const start of result.starts) this.seat(start);
+    const before = new Ledger(setup, this.seats, this.now);
+    const result = engine.pass(this.now);
+    const starts = result.starts.map((start) => this.seat(start));
+    const evictions = result.evictions.map(({ job, tasks }) =>
+      this.seats.filter((seat) => seat.job.spec.id === job && tasks.includes(seat.task.name)),
+    );
+    const after = before.plus(starts.flat());
+    const leaving = new Set(this.departures.keys());
+    const disturbed = this.disturbed || refused;
     this.wakeAt = result.wakeAt ?? Infinity;
-    const { refused, preemptors } = this;
-    const disturbed = this.disturbed || refused || changes.length > 0;
-    const isLast = this.nextTime() === Infinity;
-    const after = ledger.with(ledger.seats);
-    check({ engine, result, tried, before, after, preemptors, changes, refused, disturbed, isLast });
+    const isLast = this.nextTime() === Infinity && evictions.length === 0;
+    check({
+      engine,
+      result,
+      setup,
+      before,
+      after,
+      starts,
+      evictions,
+      leaving,
+      sparedUntil,
+      changes,
+      refused,
+      disturbed,
+      isLast,
+    });
 
-    const isPreempting = (id: string): boolean => engine.standing(id)?.reason.code === "Preempting";
-    const mayHoldRoom = result.evictions.length > 0 || this.departures.size > 0 || preemptors.size > 0;
-    this.preemptors = new Set(mayHoldRoom ? [...ledger.jobs.keys()].filter(isPreempting) : []);
     this.disturbed = false;
     this.refused = false;
-    for (const eviction of result.evictions) this.evictOrRefuse(eviction);
-    for (const { job } of result.starts) {
-      if (this.dice.chance(this.scenario.refusalChance)) this.refuseStart(job);
-    }
+    for (const seats of evictions) this.evictOrRefuse(seats);
+    for (const seats of starts) this.acceptOrRefuse(seats);
   }
 
   private endWhatIsDue(): void {
-    const { ledger } = this;
     for (const [job, end] of this.ends) {
-      if (end > ledger.now) continue;
-      this.engine.finishJob(job.spec.id, ledger.now);
+      if (end > this.now) continue;
+      this.engine.finishJob(job.spec.id, this.now);
       this.forget(job);
     }
-    const due = [...this.departures].filter(([, at]) => at <= ledger.now);
-    this.requeue(due.map(([seat]) => seat));
+    if (this.departures.size > 0) {
+      this.requeue([...this.departures].filter(([, at]) => at <= this.now).map(([seat]) => seat));
+    }
   }
 
   private apply(change: Change): void {
-    const { ledger, engine } = this;
-    if (change.kind === "submit") {
-      ledger.jobs.set(change.job.id, {
-        spec: change.job,
-        runTime: change.runTime,
-        sequence: this.submitted++,
-      });
-      engine.setJob(change.job);
-    } else if (change.kind === "node") {
-      ledger.nodes.set(change.node.name, change.node);
-      engine.setNode(change.node);
-    } else if (change.kind === "lose node") {
-      ledger.nodes.delete(change.name);
-      engine.removeNode(change.name);
-      this.requeue(ledger.seats.filter((seat) => seat.node === change.name));
-    } else if (change.kind === "pool") {
-      ledger.pools.set(change.name, change.nodes);
-      engine.setPool(change.name, change.nodes);
-    } else if (change.kind === "queue") {
-      ledger.queues.set(change.queue.name, change.queue);
-      engine.setQueue(change.queue);
+    if (change.kind === "call") {
+      this.engine.apply(change.call);
+      this.record(change.call);
+      this.setup.answers.forget();
+      this.disturbed = true;
+    } else if (change.kind === "submit") {
+      const { job: spec, runTime, grace, isUnrelated, refusedStarts = 0, refusedEvictions = 0 } = change;
+      const sequence = this.submitted++;
+      const job = {
+        spec,
+        sequence,
+        runTime,
+        grace,
+        isUnrelated,
+        refusedStarts,
+        refusedEvictions,
+        isStopping: false,
+      };
+      this.setup.jobs.set(spec.id, job);
+      this.engine.setJob(spec);
+      this.disturbed ||= !isUnrelated;
     } else {
-      this.changeJob(change);
+      const job = this.setup.jobs.get(change.id) as Run | undefined;
+      if (job && !job.isStopping) this.changeJob(job, change);
     }
   }
 
-  private changeJob(change: Extract<Change, { id: string }>): void {
-    const job = this.ledger.jobs.get(change.id);
-    if (!job) return;
-    if (change.kind === "cancel") {
+  private record([method, subject, members]: Call): void {
+    const { setup } = this;
+    if (method === "setNode") setup.nodes.set(subject.name, subject);
+    else if (method === "setPool") setup.pools.set(subject, members);
+    else if (method === "setTopology") setup.topologies.set(subject.name, subject);
+    else if (method === "setClaimable") setup.claimables.set(subject.id, subject);
+    else if (method === "setClaimableSet") setup.claimableSets.set(subject, members);
+    else if (method === "setForeignTask") setup.foreignTasks.set(subject.id, subject);
+    else if (method === "removeForeignTask") setup.foreignTasks.delete(subject);
+    else if (method === "setQueue") setup.queues.set(subject.name, subject);
+    else {
+      setup.nodes.delete(subject);
+      this.requeue(this.seats.filter((seat) => seat.node === subject));
+    }
+  }
+
+  private changeJob(job: Run, change: Extract<Change, { id: string }>): void {
+    const seats = this.seatsOf(job);
+    this.disturbed ||= !job.isUnrelated;
+    if (change.kind === "stop" && seats.length > 0) {
+      this.stop(job, seats);
+    } else if (change.kind === "cancel" || change.kind === "stop") {
       this.engine.removeJob(change.id);
       this.forget(job);
-    } else if (!this.ends.has(job)) {
+    } else if (seats.length === 0 || change.kind !== "hold") {
       const ineligible = change.kind === "hold" ? HELD : undefined;
       job.spec = {
         ...job.spec,
@@ -170,73 +194,95 @@ class Driver {
     }
   }
 
-  private seat(start: Start): void {
-    const { ledger } = this;
-    const job = ledger.jobs.get(start.job);
+  /** As when a job is deleted on Kubernetes: its waiting tasks go at once, and the others take their time. */
+  private stop(job: Run, seats: readonly Seat[]): void {
+    const { minTasks, minTasksByRole, minSubgroups, subgroups, ...rest } = job.spec;
+    const spec: JobSpec = { ...rest, tasks: tasksOf(seats) };
+    job.spec = spec;
+    job.isStopping = true;
+    const tasks = seats.map(({ task, node, since, devices, allocations }) => ({
+      ...task,
+      subgroup: undefined,
+      ...{ node, startedAt: since, devices, allocations, leaving: true },
+    }));
+    this.engine.setJob({ ...spec, tasks });
+    for (const seat of seats) this.departures.set(seat, this.now + (job.grace ?? 0));
+  }
+
+  private seat(start: Start): Seat[] {
+    const job = this.setup.jobs.get(start.job) as Run | undefined;
     if (!job) throw new Error(`Job ${start.job} started after it had gone.`);
-    for (const { name, node } of start.tasks) {
-      const task = ledger.waitingTasks(job).find((waiting) => waiting.name === name);
-      if (!task) throw new Error(`Task ${name} of job ${start.job} started, but it was not waiting.`);
-      ledger.seats = [...ledger.seats, { job, task, node, since: ledger.now }];
+    if (!this.ends.has(job)) {
+      this.ends.set(job, this.now + job.runTime);
+      this.startTimes.set(start.job, this.now);
     }
-    if (this.ends.has(job)) return;
-    this.ends.set(job, ledger.now + job.runTime);
-    this.startTimes.set(start.job, ledger.now);
-  }
-
-  private evictOrRefuse({ job, tasks }: Eviction): void {
-    const { ledger, scenario } = this;
-    const seats = ledger.seats.filter((seat) => seat.job.spec.id === job);
-    if (this.dice.chance(scenario.refusalChance)) {
-      this.engine.refuseEviction(job, ledger.now + 20);
-      for (const seat of seats) {
-        seat.leaving = false;
-        this.departures.delete(seat);
+    return start.tasks.map(({ name, node, devices, allocations }) => {
+      const task = job.spec.tasks.find((each) => each.name === name);
+      if (!task || this.seats.some((seat) => seat.job === job && seat.task === task)) {
+        throw new Error(`Task ${name} of job ${start.job} started, but it was not waiting.`);
       }
+      const seat = { job, task, node, devices, allocations, since: this.now };
+      this.seats = [...this.seats, seat];
+      return seat;
+    });
+  }
+
+  private evictOrRefuse(seats: readonly Seat[]): void {
+    const job = seats[0]?.job as Run;
+    if (job.refusedEvictions-- > 0) {
+      this.engine.refuseEviction(job.spec.id, this.now + SPARED_SECONDS);
+      this.sparedUntil.set(job, this.now + SPARED_SECONDS);
+      for (const seat of this.seatsOf(job)) this.departures.delete(seat);
       this.passAgainSoon();
-      return;
-    }
-    for (const seat of seats.filter(({ task }) => tasks.includes(task.name))) {
-      seat.leaving = true;
-      this.departures.set(seat, ledger.now + scenario.graceSeconds);
+    } else if (this.sparedUntil.get(job) !== this.now + SPARED_SECONDS) {
+      for (const seat of seats) this.departures.set(seat, this.now + (job.grace ?? 0));
     }
   }
 
-  private refuseStart(id: string): void {
-    this.requeue(
-      this.ledger.seats.filter(({ job, since }) => job.spec.id === id && since === this.ledger.now),
-    );
+  private acceptOrRefuse(seats: readonly Seat[]): void {
+    if ((seats[0]?.job as Run).refusedStarts-- <= 0) return;
+    this.requeue(seats.filter((seat) => this.seats.includes(seat)));
     this.passAgainSoon();
   }
 
   private passAgainSoon(): void {
     this.refused = true;
-    this.wakeAt = Math.min(this.wakeAt, this.ledger.now + 1);
+    this.wakeAt = Math.min(this.wakeAt, this.now + 1);
   }
 
   /** A job that is left with less than its gang loses the rest too, and must run again from the start. */
   private requeue(lost: readonly Seat[]): void {
-    for (const job of new Set(lost.map((seat) => seat.job))) {
-      const seats = this.ledger.seatsOf(job);
-      const kept = seats.filter((seat) => !lost.includes(seat));
-      const survives = kept.length >= gangOf(job).length;
+    for (const job of new Set(lost.map((seat) => seat.job as Run))) {
+      if (job.isStopping) {
+        this.engine.removeJob(job.spec.id);
+        this.forget(job);
+        continue;
+      }
+      const seats = this.seatsOf(job);
+      const survives = isWhole(job.spec, tasksOf(seats.filter((seat) => !lost.includes(seat))));
       const gone = survives ? seats.filter((seat) => lost.includes(seat)) : seats;
-      const names = gone.map((seat) => seat.task.name);
-      this.engine.requeue(job.spec.id, names);
+      this.engine.requeue(
+        job.spec.id,
+        gone.map((seat) => seat.task.name),
+      );
       this.unseat(gone);
       if (!survives) this.ends.delete(job);
     }
   }
 
-  private forget(job: Job): void {
-    this.unseat(this.ledger.seatsOf(job));
-    this.ledger.jobs.delete(job.spec.id);
+  private forget(job: Run): void {
+    this.unseat(this.seatsOf(job));
+    this.setup.jobs.delete(job.spec.id);
     this.ends.delete(job);
-    this.disturbed = true;
+    this.disturbed ||= !job.isUnrelated;
+  }
+
+  private seatsOf(job: Job): Seat[] {
+    return this.seats.filter((seat) => seat.job === job);
   }
 
   private unseat(seats: readonly Seat[]): void {
-    this.ledger.seats = this.ledger.seats.filter((seat) => !seats.includes(seat));
+    this.seats = this.seats.filter((seat) => !seats.includes(seat));
     for (const seat of seats) this.departures.delete(seat);
   }
 }
