@@ -22,7 +22,7 @@ export async function main(name: string, args: readonly string[]): Promise<void>
   const command: SlurmCommand = await import(`./commands/${name}.js`);
   try {
     if (args[0] === "-V" || args[0] === "--version") printLines([`slurm ${SLURM_VERSION}`]);
-    else if (args[0] === "--help" || args[0] === "--usage")
+    else if (asksForHelp(name, args[0]))
       printLines([command.usage(), "This is Headway's version of the command. Its docs/slurm.md says more."]);
     else process.exitCode = await command.run(args);
   } catch (error) {
@@ -31,4 +31,9 @@ export async function main(name: string, args: readonly string[]): Promise<void>
     const submits = name === "sbatch" || name === "srun";
     process.exitCode = submits && error instanceof BadOption ? EXIT_BAD_OPTION : 1;
   }
+}
+
+/** To squeue and sinfo, `-h` means no header. */
+function asksForHelp(name: string, first = ""): boolean {
+  return ["--help", "--usage"].includes(first) || (first === "-h" && name !== "squeue" && name !== "sinfo");
 }
