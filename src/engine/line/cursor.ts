@@ -10,6 +10,7 @@ export class Cursor {
   private readonly fronts: TinyQueue<Bid>;
   /** The first of the sorted lanes that it has not reached. */
   private index = 0;
+  private current: Bid | undefined = undefined;
   private isOver = false;
   private left: ((resource: number) => number) | undefined = undefined;
   private passedOver = 0;
@@ -23,20 +24,14 @@ export class Cursor {
   }
 
   get next(): Bid | undefined {
-    while (!this.isOver) {
-      const front = this.front();
-      const lane = this.nextLane();
-      const isEarlier = front && lane && !lane.hasMoved && this.line.compare(front, lane.first as Bid) < 0;
-      if (!lane || isEarlier) return front;
-      this.open(lane);
-      this.fronts.push(lane.next as Bid);
-    }
-    return undefined;
+    if (!this.current?.inLine) this.current = this.findNext();
+    return this.current;
   }
 
   /** Goes on from the bid that was `next`, which may have left the line since. */
   advancePast(bid: Bid): void {
     const lane = bid.lane as Lane;
+    this.current = undefined;
     if (this.fronts.peek() === bid) this.fronts.pop();
     if (lane.next !== bid) return;
     lane.advancePast(bid);
@@ -46,6 +41,7 @@ export class Cursor {
   /** Lets it reach a bid that has been added meanwhile, somewhere behind the bids tried so far. */
   include(bid: Bid): void {
     const lane = bid.lane as Lane;
+    this.current = undefined;
     if (lane.walkNumber !== this.number) this.open(lane);
     else if (lane.next && this.line.compare(lane.next, bid) < 0) return;
     else lane.next = bid;
@@ -59,6 +55,19 @@ export class Cursor {
 
   end(): void {
     this.isOver = true;
+    this.current = undefined;
+  }
+
+  private findNext(): Bid | undefined {
+    while (!this.isOver) {
+      const front = this.front();
+      const lane = this.nextLane();
+      const isEarlier = front && lane && !lane.hasMoved && this.line.compare(front, lane.first as Bid) < 0;
+      if (!lane || isEarlier) return front;
+      this.open(lane);
+      this.fronts.push(lane.next as Bid);
+    }
+    return undefined;
   }
 
   private front(): Bid | undefined {
@@ -72,9 +81,13 @@ export class Cursor {
   private nextLane(): Lane | undefined {
     const { lanes } = this.line;
     const { left, now } = this;
-    const isShort = (least: number, resource: number): boolean =>
-      least > 0 && least > (left?.(resource) ?? least);
-    if (left && lanes.latestHold <= now && lanes.floor?.some(isShort)) return undefined;
+    if (
+      left &&
+      lanes.latestHold <= now &&
+      lanes.floor?.some((least, resource) => least > Math.max(0, left(resource)))
+    ) {
+      return undefined;
+    }
     for (let lane = lanes.sorted[this.index]; lane; lane = lanes.sorted[++this.index]) {
       if (lane.walkNumber === this.number || !lane.first) continue;
       if (!left || lane.latestHold > now || !lanes.isBeyond(lane, left)) return lane;

@@ -1,9 +1,9 @@
-import { amountIn, type Need, type Vector } from "../resources/amounts.js";
+import { amountIn, amountOf, type Need, type Vector } from "../resources/amounts.js";
 import type { Bid } from "./bid.js";
 import type { Lane } from "./lane.js";
 
-/** With more lanes out of place than this, sorting them all is quicker than moving each. */
-const MOST_TO_MOVE = 16;
+/** So many can be moved one by one, or all be looked at, in no time. */
+const FEW_LANES = 16;
 
 /** A line's lanes, in the order of their first bids. */
 export class Lanes {
@@ -42,6 +42,15 @@ export class Lanes {
     for (const lane of this.byKey.values()) if (lane.first) this.noteBid(lane);
   }
 
+  /** Whether every bid asks for more of one resource than is free. */
+  areAllBeyond(free: Vector): boolean {
+    const { floor = [] } = this;
+    for (let resource = 0; resource < floor.length; resource++) {
+      if (amountOf(floor, resource) > amountOf(free, resource)) return true;
+    }
+    return false;
+  }
+
   /** Whether every bid of the lane asks for more of something than is left. */
   isBeyond(lane: Lane, left: (resource: number) => number): boolean {
     const isShort = ({ resource, amount }: Need): boolean => amount > left(resource);
@@ -53,8 +62,9 @@ export class Lanes {
     const { moved } = this;
     if (moved.length === 0 && !all) return;
     const compareLanes = (a: Lane, b: Lane): number => this.compare(a.first as Bid, b.first as Bid);
+    const { size } = this.byKey;
     for (const lane of moved) if (!lane.first) this.byKey.delete(lane.key);
-    if (all || moved.length > MOST_TO_MOVE) {
+    if (all || moved.length > FEW_LANES) {
       const stayed = this.sorted.filter((lane) => !lane.hasMoved);
       this.sorted = [...stayed, ...moved.filter((lane) => lane.first)].sort(compareLanes);
     } else {
@@ -62,7 +72,7 @@ export class Lanes {
       for (const lane of moved) if (lane.first) insert(this.sorted, lane, compareLanes);
     }
     for (let lane = moved.pop(); lane; lane = moved.pop()) lane.hasMoved = false;
-    if (this.sorted.length === 0) this.tighten();
+    if (this.byKey.size < size && size <= FEW_LANES) this.tighten();
   }
 
   /** A lane without a floor is charged in a way of its own. */

@@ -58,18 +58,33 @@ export function takeTurns(
   walks: readonly Walk[],
   takeTurn: (walk: Walk, bid: Bid) => void,
 ): void {
-  const [only] = walks;
-  if (only && walks.length === 1) {
-    for (let bid = only.cursor?.next; bid; bid = only.cursor?.next) takeTurn(only, bid);
-    return;
-  }
+  let hopeful = 0;
+  /** Once nothing more can start or evict, the failures that are left come to the same in any order. */
+  const orderMatters = (): boolean => {
+    for (let looked = 0; looked < walks.length; looked++) {
+      if (mightGetRoom(state, walks[hopeful] as Walk)) return true;
+      hopeful = (hopeful + 1) % walks.length;
+    }
+    return false;
+  };
 
-  const root = grow(state, state.world.tree.root, new Map(walks.map((walk) => [walk.line.queue, walk])));
-  while (root.walk && root.next) {
-    // A turn in another queue may have taken this bid out of line.
-    if (root.next.inLine) takeTurn(root.walk, root.next);
-    rerank(state, root);
+  if (walks.length > 1 && orderMatters()) {
+    const root = grow(state, state.world.tree.root, new Map(walks.map((walk) => [walk.line.queue, walk])));
+    while (root.walk && root.next) {
+      // A turn in another queue may have taken this bid out of line.
+      if (root.next.inLine) takeTurn(root.walk, root.next);
+      if (!orderMatters()) break;
+      rerank(state, root);
+    }
   }
+  for (const walk of walks) {
+    for (let bid = walk.cursor?.next; bid; bid = walk.cursor?.next) takeTurn(walk, bid);
+  }
+}
+
+function mightGetRoom({ world }: State, { line }: Walk): boolean {
+  const { preempts, reclaims } = line.policy;
+  return preempts || reclaims || !line.lanes.areAllBeyond(world.cluster.tallyOf(undefined).free);
 }
 
 function grow(state: State, queue: Queue, walks: ReadonlyMap<Queue, Walk>): Branch {
