@@ -9,7 +9,7 @@ import { bestSeat, packingOf, wishesOf } from "./ranking.js";
 import type { View } from "./restriction.js";
 import type { Batch, Placeable } from "./shapes.js";
 import { formTeams, ordersOf, splitToTakeTurns, type Team } from "./teams.js";
-import type { Tether } from "./topology.js";
+import { isHard, type Tether } from "./topology.js";
 import { Usher } from "./usher.js";
 
 /** `room`: the amounts are not there. `arrangement`: they are, but no way to use them. `budget`: it gave up. */
@@ -29,7 +29,13 @@ export function findSeats(cluster: Cluster, gang: Batch, view: View, given?: Bud
     const seat = bestSeat(usher, only, nodes, merits, dominant);
     seats = seat && [seat];
   } else {
+    const hadBudget = !budget.isSpent;
     seats = cluster.transaction.trial(() => new Search(usher, gang, formTeams(usher, gang), dominant).run());
+    const { shape, tasks, tethers } = gang;
+    // A soft rule keeps no job waiting, not even by using up the budget in domains that are too small.
+    if (!seats && hadBudget && budget.isSpent && tethers?.job && !isHard(tethers.job)) {
+      return findSeats(cluster, { shape, tasks, tethers: { ...tethers, job: undefined } }, view);
+    }
   }
   return seats ?? (budget.isSpent ? "budget" : "arrangement");
 }
