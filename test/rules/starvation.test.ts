@@ -12,7 +12,12 @@ const LONGEST_WAIT = RESERVE_AFTER + 8 * LONGEST_RUN;
 const STREAM_ENDS = BIG_JOB_ARRIVES + 2 * LONGEST_WAIT;
 
 /** A big job in queue `own`, amid small ones that come a little faster than the cluster can run them. */
-function bigJobInAStream(seed: number, strategy: StrategyName, streamQueue: "own" | "other"): Scenario {
+function bigJobInAStream(
+  seed: number,
+  strategy: StrategyName,
+  streamQueue: "own" | "other",
+  fairShare?: "past-use",
+): Scenario {
   const dice = new Dice(seed);
   const nodeCount = dice.between(1, 3);
   const partWithLimits = dice.pick([0, 0.5, 1]);
@@ -24,7 +29,9 @@ function bigJobInAStream(seed: number, strategy: StrategyName, streamQueue: "own
       name: `t${index}`,
       request: { [GPU]: gpus },
     }));
-    const job: JobSpec = { id, queue, priority: 1, submittedAt: at, limit, tasks };
+    // The big job's user has used the most when it comes.
+    const user = id === "big" || at < BIG_JOB_ARRIVES ? "regular" : `colleague-${at % 2}`;
+    const job: JobSpec = { id, queue, user, priority: 1, submittedAt: at, limit, tasks };
     changes.push({ at, kind: "submit", job, runTime });
   };
 
@@ -32,7 +39,7 @@ function bigJobInAStream(seed: number, strategy: StrategyName, streamQueue: "own
     changes.push({ at: 0, kind: "call", call: ["setNode", { name: `n${index}`, capacity: { [GPU]: 8 } }] });
   }
   const queues: QueueSpec[] = [
-    { name: "own", strategy, reserveAfter: RESERVE_AFTER },
+    { name: "own", strategy, fairShare, reserveAfter: RESERVE_AFTER },
     { name: "other", priority: dice.between(0, 1), weight: dice.pick([1, 5]), reserveAfter: RESERVE_AFTER },
   ];
   for (const queue of queues) changes.push({ at: 0, kind: "call", call: ["setQueue", queue] });
@@ -59,6 +66,17 @@ test.each([
   (strategy, streamQueue) => {
     for (let seed = 0; seed < 20; seed++) {
       expect(waitOfBigJob(bigJobInAStream(seed, strategy, streamQueue)), `Seed ${seed}`).toBeLessThan(
+        LONGEST_WAIT,
+      );
+    }
+  },
+);
+
+test.each(["backfill", "adaptive"] as const)(
+  "nor does it under %s with fair share, though its user has used the most",
+  (strategy) => {
+    for (let seed = 0; seed < 20; seed++) {
+      expect(waitOfBigJob(bigJobInAStream(seed, strategy, "own", "past-use")), `Seed ${seed}`).toBeLessThan(
         LONGEST_WAIT,
       );
     }
