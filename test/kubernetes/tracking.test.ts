@@ -43,8 +43,8 @@ const podVariants = (name: string) =>
 /** Several versions of each of a few objects. */
 const OBJECTS = [
   ...["n1", "n2"].flatMap((name) => [
-    node(name),
-    node(name, { labels: { zone: name } }),
+    node(name, { gpus: 1 }),
+    node(name, { gpus: 1, labels: { zone: name } }),
     node(name, { unschedulable: true }),
     ...[0, 1].map((count) => attachLimit(name, count)),
     ...[1, 2].map((count) => slice(name, count)),
@@ -94,7 +94,7 @@ test("after any changes, a pod fits just where it would in a cluster that was re
   const residents = ["a", "b"].flatMap(podVariants).filter(({ spec }) => spec.nodeName);
   const change = fc.record({
     object: fc.oneof(
-      { arbitrary: fc.constantFrom(...OBJECTS), weight: 3 },
+      { arbitrary: fc.constantFrom(...OBJECTS), weight: 6 },
       { arbitrary: fc.constantFrom(...residents), weight: 1 },
     ),
     isRemoval: fc.constantFrom(false, false, false, true),
@@ -103,7 +103,7 @@ test("after any changes, a pod fits just where it would in a cluster that was re
   const verdicts = new Set();
   const property = fc.property(
     probes,
-    fc.array(change, { minLength: 40, maxLength: 60 }),
+    fc.array(change, { minLength: 50, maxLength: 70 }),
     (probe, changes) => {
       const [followed, afresh] = [newCluster(), newCluster()];
       const stored = new Map();

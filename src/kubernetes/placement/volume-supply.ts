@@ -88,15 +88,13 @@ export class VolumeSupply {
     return this.available.isEmpty(set) ? undefined : set;
   }
 
-  /** The nodes for which the class's provisioner can make the volume. Undefined if it has none. */
-  nodesForNew({ wants }: VolumeClaim, { driver, allowedNodes }: StorageClass): NodeSelector[] | undefined {
-    if (driver === undefined) return undefined;
-    const selectors = allowedNodes ? [allowedNodes] : [];
-    if (wants.bytes === 0 || !this.reportsCapacity.get(driver)) return selectors;
+  /** The nodes for which the class's driver reports enough capacity. Undefined if that rules out none. */
+  nodesWithCapacity({ wants }: VolumeClaim, { driver }: StorageClass): NodeSelector | undefined {
+    if (wants.bytes === 0 || !this.reportsCapacity.get(driver)) return undefined;
     const places = [...this.capacities.all().values()]
       .filter(({ className, largestBytes }) => className === wants.className && largestBytes >= wants.bytes)
       .flatMap(({ nodes }) => (nodes ? [nodes.map((test) => ({ values: [], ...test }))] : []));
-    return places.some((tests) => tests.length === 0) ? selectors : [...selectors, anyOf(places)];
+    return places.some((tests) => tests.length === 0) ? undefined : anyOf(places);
   }
 
   /** A set of one claimable, so that the engine can fall back on a new volume where one can be made. */

@@ -148,15 +148,11 @@ export class Volumes {
 
   private firstConsumer(pod: Pod, claim: VolumeClaim, storageClass: StorageClass): Demand {
     const { name, uid, selectedNode, wants } = claim;
-    const selectors = this.supply.nodesForNew(claim, storageClass);
+    const allowed = storageClass.allowedNodes ? [storageClass.allowedNodes] : [];
     // The reported capacity may already lack the volume that is being made.
-    if (selectedNode)
-      return {
-        selectors: [
-          onlyNode(selectedNode),
-          ...(storageClass.allowedNodes ? [storageClass.allowedNodes] : []),
-        ],
-      };
+    if (selectedNode) return { selectors: [onlyNode(selectedNode), ...allowed] };
+    const roomy = this.supply.nodesWithCapacity(claim, storageClass);
+    const selectors = storageClass.driver === undefined ? undefined : [...allowed, ...(roomy ? [roomy] : [])];
     const readyMade = this.supply.readyMadeFor(claim);
     const description = `a volume of ${formatAmount("storage", wants.bytes)} in class ${wants.className}`;
     if (readyMade) {
@@ -164,13 +160,11 @@ export class Volumes {
       const requests = [sets.map((set) => ({ set, count: 1 }))];
       return { claim: { uid, spec: { id: this.users.sharedId(keyOf(claim)), requests, description } } };
     }
-    if (selectors && !this.pools.isEmpty(this.pools.nameFor({ selectors }))) return { selectors };
-    const cause = selectors
-      ? "no node is within the class's allowed topologies and has the storage capacity"
-      : "no such PersistentVolume is available, and the class has no provisioner";
-    return selectors?.length === 0
-      ? {}
-      : waitsFor(pod, `${description} for the ${KIND} ${name}, but ${cause}`);
+    const lacks = (cause: string): Demand =>
+      waitsFor(pod, `${description} for the ${KIND} ${name}, but ${cause}`);
+    if (!selectors) return lacks("no such PersistentVolume is available, and the class has no provisioner");
+    const isTooLarge = roomy && this.pools.isEmpty(this.pools.nameFor({ selectors }));
+    return isTooLarge ? lacks("no node that the class allows has the storage capacity") : { selectors };
   }
 }
 
