@@ -25,9 +25,16 @@ export function describeReason({ code, message, until }: JobReason): string {
   return `${text} ${code === "Reserved" ? "The reservation is for" : "This lasts until"} ${clock}.`;
 }
 
-export function describeEstimate({ start, basis, assumption }: Estimate): string {
+/** Where finished jobs say nothing that the limits don't, there is only one time to give. */
+export function describeEstimate({ likelyStart, start, basis, assumption }: Estimate): string {
   const when = basis === "now" ? "now" : start === null ? "unknown" : formatClock(start);
-  return `Expected start: ${when}, ${safeText(assumption)}.`;
+  const likely = likelyStart === null || basis === "now" ? undefined : formatClock(likelyStart);
+  if (likely === undefined || (likely === when && basis === "limits")) {
+    return `Expected start: ${when}, ${safeText(assumption)}.`;
+  }
+  return basis === "limits"
+    ? `Likely about ${likely}; by ${when} if running jobs use their limits.`
+    : `Likely about ${likely}, going by finished jobs; no latest start can be given.`;
 }
 
 export function describeEnd(job: Job): string {

@@ -162,14 +162,18 @@ export class Engine {
     const job = this.state.jobs.get(id);
     if (!job) return;
     if (job.runningTasks > 0) {
-      const { user, limit, tasks } = job.spec;
+      const { user, limit, queue, tasks, submittedAt } = job.spec;
       const runTime = Math.max(0, now - job.startedAt);
-      this.state.runTimes.learn({
+      const request = tasks[0]?.request ?? {};
+      const waited = now - runTime - submittedAt;
+      this.state.learn({
         user,
         limit,
+        queue,
         runTime,
-        waited: now - runTime - job.spec.submittedAt,
-        request: tasks[0]?.request ?? {},
+        waited,
+        endedAt: now,
+        request,
         tasks: job.runningTasks,
       });
     }
@@ -200,7 +204,7 @@ export class Engine {
   /** Tells a new engine about jobs that finished before it was made, oldest first. */
   learnRunTime(run: FinishedRun): void {
     this.change(["learnRunTime", run]);
-    this.state.runTimes.learn(run);
+    this.state.learn(run);
   }
 
   /** Tells a new engine what was used in runs that ended before it was made. It counts those that it sees by itself. */

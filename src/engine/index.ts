@@ -1,6 +1,8 @@
 export { Engine, type EngineEvent } from "./engine.js";
 export { describeAttempt } from "./explain/attempt-log.js";
 export { forecast } from "./forecast/forecast.js";
+export { likelyStarts } from "./forecast/likely.js";
+export { type Biases, type Prediction, TrackRecord } from "./forecast/track-record.js";
 export type { FinishedRun } from "./jobs/run-times.js";
 export * from "./model.js";
 export { passesLabelTest } from "./nodes/labels.js";

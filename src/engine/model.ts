@@ -415,6 +415,8 @@ export interface ForecastOptions {
   readonly now: number;
   /** Asked between passes. Jobs that have not started when it returns true are left out of the result. */
   readonly shouldStop?: () => boolean;
+  /** A job after whose start it need go no further. */
+  readonly until?: string;
 }
 
 /** What run times a forecast had to rely on: `limits` alone, or also `history` (finished jobs like these). */
@@ -431,8 +433,12 @@ export interface ForecastEntry {
 export interface Forecast {
   /** By job id, for jobs that wait now. A job that is missing has an unknown start. */
   readonly starts: ReadonlyMap<string, ForecastEntry>;
+  /** The best guesses, where they were asked for: see `likelyStarts`. */
+  readonly likelyStarts?: ReadonlyMap<string, number>;
   /** By job id, for jobs that run now and whose end can be told. */
   readonly ends: ReadonlyMap<string, number>;
+  /** A job whose end can't be told because it has outstayed its limit. */
+  readonly overrun?: string;
   /** Why it went no further: nothing left to tell, a job of unknown length is in the way, or `shouldStop`. */
   readonly stoppedBy: "done" | "unknown-run-time" | "budget";
 }

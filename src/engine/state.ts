@@ -1,5 +1,5 @@
 import type { Job } from "./jobs/job.js";
-import { RunTimes } from "./jobs/run-times.js";
+import { type FinishedRun, RunTimes } from "./jobs/run-times.js";
 import { World } from "./jobs/world.js";
 import { Lines } from "./line/lines.js";
 import type { EngineOptions, PastRun } from "./model.js";
@@ -26,6 +26,19 @@ export class State implements Arena {
   constructor(readonly options: EngineOptions) {
     this.lines = new Lines(this.world, this.runTimes, options.legacyBlocking === true);
     this.heldRoom = new HeldRoom(this.world, this.lines);
+  }
+
+  learn(run: FinishedRun): void {
+    // The cluster's totals have to be up to date, though no job need be in line for that.
+    this.lines.settle(0);
+    const { cluster, resources } = this.world;
+    let share = 0;
+    for (const name in run.request) {
+      const resource = resources.numberOf(name);
+      const total = resources.toUnits(resource, cluster.total(resource));
+      if (total > 0) share = Math.max(share, ((run.request[name] as number) * run.tasks) / total);
+    }
+    this.runTimes.learn(run, share);
   }
 
   /** Does all that has to be done at the start of a pass, before any decision. */

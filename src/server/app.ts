@@ -12,6 +12,7 @@ import { concealFrom } from "./access/visibility.js";
 import type { App, AppSettings, Context } from "./context.js";
 import { failureHandler, requestValidator } from "./failures.js";
 import { Forecaster } from "./forecast/forecaster.js";
+import { Hindsight } from "./forecast/hindsight.js";
 import { Notices } from "./notices.js";
 import { sessionRoutes, userRoutes } from "./routes/access.js";
 import { clusterRoutes } from "./routes/cluster.js";
@@ -50,7 +51,8 @@ const API_ROUTES = [
 export async function createApp(backend: Backend, settings: AppSettings, log: Log): Promise<App> {
   const notices = new Notices();
   backend.subscribe((event) => notices.onBackendEvent(event));
-  const forecaster = new Forecaster(backend, log, () => notices.announce("forecast"));
+  const hindsight = new Hindsight(backend, settings.trackRecordFile, log);
+  const forecaster = new Forecaster(backend, hindsight, log, () => notices.announce("forecast"));
   const credentials = new Credentials(settings, backend);
   const app = createHttpServer(settings, log);
   const connections = new Connections(app.server);

@@ -18,6 +18,8 @@ export interface AppSettings {
   readonly token: string;
   readonly owner: Caller;
   readonly signOuts: SharedText;
+  /** Where it keeps how its forecasts turned out. */
+  readonly trackRecordFile: string;
   readonly allowedHosts: readonly string[];
   readonly tls: { readonly cert: string; readonly key: string } | undefined;
   readonly publicMetrics: boolean;

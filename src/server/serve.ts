@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { join } from "node:path";
 import { createSecureContext } from "node:tls";
 import type { Backend, Caller, Log } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
@@ -62,6 +63,7 @@ export async function startServer(options: ServeOptions, log: Log): Promise<Runn
       token,
       owner,
       signOuts: backend.signOuts ?? signOutFile(home),
+      trackRecordFile: join(home, "forecasts.json"),
       tls,
       allowedHosts: [host, ...options.allowedHosts],
       publicMetrics: options.publicMetrics,

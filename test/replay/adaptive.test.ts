@@ -14,9 +14,16 @@ function scheduleOf(trace: Trace) {
   return schedule;
 }
 
-function after(count: number, runTime: number, limit?: number, waited = 0, history = new RunTimes()) {
-  for (let job = 0; job < count; job++) {
-    history.learn({ user: "ana", limit, runTime, waited, request: { [GPU]: 1 }, tasks: 1 });
+function after(
+  count: number,
+  runTime: number,
+  limit?: number,
+  { waited = 0, share = 0.25, load = 0.1 } = {},
+  history = new RunTimes(),
+) {
+  for (let job = 1; job <= count; job++) {
+    const endedAt = runTime + (job * share * runTime) / load;
+    history.learn({ user: "ana", limit, runTime, waited, endedAt, request: { [GPU]: 1 }, tasks: 1 }, share);
   }
   return history;
 }
@@ -47,6 +54,50 @@ describe("the order", () => {
   });
 });
 
+describe("the job that has waited longest", () => {
+  const options = { ...gpus(4), queues: [{ name: "default", reserveAfter: 1000 }] };
+
+  test("is passed by jobs that end before it is overdue, and by no others", async () => {
+    const trace = `
+      id,submit,duration,gpus,limit
+      busy,0,100,2,100
+      eldest,1,2000,4,2000
+      brief,2,500,1,500
+      long,3,3000,1,3000`;
+    expect((await run(trace, "adaptive", options)).starts).toEqual({
+      busy: 0,
+      brief: 2,
+      eldest: 502,
+      long: 2502,
+    });
+  });
+
+  test("goes out of turn when the next job would make it late, which is then tried again", async () => {
+    const trace = `
+      id,submit,duration,gpus,limit
+      busy,0,100,4,100
+      eldest,1,9000,3,9000
+      two,2,1500,2,1500
+      one,3,5000,1,5000`;
+    expect((await run(trace, "adaptive", options)).starts).toEqual({
+      busy: 0,
+      eldest: 100,
+      one: 100,
+      two: 9100,
+    });
+  });
+
+  test("takes the empty cluster ahead of smaller jobs, if it is short, needs all of it and is halfway to overdue", async () => {
+    const history = Array.from({ length: 20 }, (_, index) => `old,${index * 600},600,1,600`).join("\n");
+    const startsIf = async (submit: number) => {
+      const trace = `id,submit,duration,gpus,limit\n${history}\nbusy,20000,600,4,600\nwhole,${submit},50,4,50\nsmall,20500,20,1,20`;
+      return (await run(trace, "adaptive", options)).starts;
+    };
+    expect(await startsIf(20_001)).toMatchObject({ whole: 20_600, small: 20_650 });
+    expect(await startsIf(20_400)).toMatchObject({ small: 20_600, whole: 20_620 });
+  });
+});
+
 describe("the expected run time", () => {
   test("is the limit until jobs like it have finished, and never more", () => {
     expect(after(5, 60, 600).expect("bo", 600)).toBe(600);
@@ -61,26 +112,35 @@ describe("the expected run time", () => {
 });
 
 describe("the default reserve-after", () => {
+  const inRuns = (history: RunTimes) => history.pace.reserveAfter / 60;
+
   test("is a day until 20 jobs have finished", () => {
-    expect(after(19, 60, 600).reserveAfter(0)).toBe(24 * HOUR);
+    expect(after(19, 60, 600).pace.reserveAfter).toBe(24 * HOUR);
   });
 
   test.each([
-    ["4 typical runs on a quiet machine", 0, 4 * 60],
-    ["3 typical waits on a busier one", 100, 3 * 100],
-    ["6 typical runs at most", 1000, 6 * 60],
-  ])("is %s, and twice that where jobs have no limits", (_, waited, seconds) => {
-    expect(after(20, 60, 600, waited).reserveAfter(0)).toBeCloseTo(seconds, -0.5);
-    expect(after(20, 60, undefined, waited).reserveAfter(0)).toBeCloseTo(2 * seconds, -0.5);
+    [0.5, 6],
+    [0.9, 12.5],
+    [1, 25],
+  ])("at a load of %d is %d typical runs", (load, runs) => {
+    expect(inRuns(after(5000, 60, 600, { load }))).toBeCloseTo(runs, 0);
+  });
+
+  test.each([
+    [0, 3],
+    [300, 10],
+    [1e6, 25],
+  ])("without limits, where jobs wait %d s, is %d typical runs", (waited, runs) => {
+    expect(inRuns(after(20, 60, undefined, { waited }))).toBeCloseTo(runs, 1);
+  });
+
+  test("is nothing where jobs without limits often drain the cluster, but not where every job takes all of it", () => {
+    expect(inRuns(after(1, 60, undefined, { share: 1 }, after(100, 60)))).toBe(0);
+    expect(inRuns(after(100, 60, undefined, { share: 1 }))).toBeCloseTo(3, 1);
   });
 
   test("follows the jobs that fill the machine, however many tiny ones there are", () => {
-    expect(after(200, 1, 600, 0, after(20, HOUR, HOUR)).reserveAfter(0)).toBeGreaterThan(3.5 * HOUR);
-  });
-
-  test("stretches to half the backlog, up to 24 typical runs", () => {
-    expect(after(20, 60, 600).reserveAfter(2000)).toBe(1000);
-    expect(after(20, 60, 600).reserveAfter(1e9)).toBeCloseTo(24 * 60, -0.5);
+    expect(after(200, 1, 600, {}, after(20, HOUR, HOUR)).pace.reserveAfter).toBeGreaterThan(5 * HOUR);
   });
 
   test("suits a lab whose jobs take minutes as well as one whose jobs take hours", () => {

@@ -132,9 +132,11 @@ function describeGpuUse({ use }: Job): string {
     .join(", ");
 }
 
-function describeStart({ state, estimatedStart }: Job): string {
+/** "~14:20" is a guess from finished jobs, and "17:00" follows from the limits. */
+function describeStart({ state, likelyStart, estimatedStart }: Job): string {
   if (state !== "pending") return "";
-  return estimatedStart === null ? "unknown" : formatClock(estimatedStart);
+  const [likely, byLimits] = [likelyStart, estimatedStart].map((time) => time && formatClock(time));
+  return likely && likely !== byLimits ? `~${likely}` : (byLimits ?? "unknown");
 }
 
 function describeCause({ state, reason, note, exitCode, pods }: Job): string {

@@ -1,7 +1,7 @@
 import TinyQueue from "tinyqueue";
 import type { Engine } from "../engine.js";
+import { nameOf } from "../explain/wording.js";
 import type { Job } from "../jobs/job.js";
-import type { RunTimes } from "../jobs/run-times.js";
 import type { Forecast, ForecastBasis, ForecastEntry, ForecastOptions, PassResult } from "../model.js";
 import { Gates, isGated } from "./prerequisites.js";
 
@@ -10,8 +10,14 @@ import { Gates, isGated } from "./prerequisites.js";
  * or else as long as its user's finished jobs did. A job with neither is never taken to end.
  */
 export function forecast(copy: Engine, options: ForecastOptions): Forecast {
-  return new Future(copy, Math.max(options.now, copy.state.world.now)).run(options.shouldStop);
+  // As known at the outset: a forecast must not learn from its own guesses.
+  const history = copy.state.runTimes.copy();
+  const runTimeOf: RunTimeOf = ({ spec }, elapsed, limit) => limit ?? history.typical(spec.user, elapsed);
+  return new Future(copy, options.now, runTimeOf).run(options);
 }
+
+/** How long a job runs in all, if that can be told. `limit` is absent too for a job that has outstayed it. */
+type RunTimeOf = (job: Job, elapsed: number, limit: number | undefined) => number | undefined;
 
 interface Ending {
   readonly job: Job;
@@ -20,7 +26,7 @@ interface Ending {
   readonly fromHistory: boolean;
 }
 
-class Future {
+export class Future {
   private readonly starts = new Map<string, ForecastEntry>();
   private readonly ends = new Map<string, number>();
   private readonly endings = new TinyQueue<Ending>([], (a, b) => a.at - b.at || a.order - b.order);
@@ -28,32 +34,40 @@ class Future {
   private readonly endingOf = new Map<Job, Ending>();
   private readonly waiting = new Set<Job>();
   private basis: ForecastBasis = "now";
+  private overrun: string | undefined = undefined;
+  private now: number;
   private endingCount = 0;
-  /** Run times as known at the outset: the forecast must not learn from its own guesses. */
-  private readonly history: RunTimes;
   private readonly gates: Gates;
 
   constructor(
     private readonly engine: Engine,
-    private now: number,
+    now: number,
+    private readonly runTimeOf: RunTimeOf,
   ) {
-    this.history = engine.state.runTimes.copy();
+    this.now = Math.max(now, engine.state.world.now);
     this.gates = new Gates(engine.state.jobs);
   }
 
-  run(shouldStop: (() => boolean) | undefined): Forecast {
+  run({ shouldStop, until }: Omit<ForecastOptions, "now">): Forecast {
     const { starts, ends } = this;
     this.takeStock();
     for (;;) {
       this.finishDueJobs();
       const { wakeAt, evictions } = this.pass();
       if (this.waiting.size === 0) return { starts, ends, stoppedBy: "done" };
+      if (until !== undefined && starts.has(until)) return { starts, ends, stoppedBy: "budget" };
       // Victims leave at once, and another pass follows.
       const next =
         evictions.length > 0 ? this.now : Math.min(wakeAt ?? Infinity, this.nextEnding()?.at ?? Infinity);
       if (next === Infinity) {
-        const isStuck = this.engine.state.world.running.byDeadline.length > 0;
-        return { starts, ends, stoppedBy: isStuck ? "unknown-run-time" : "done" };
+        if (this.engine.state.world.running.byDeadline.length === 0)
+          return { starts, ends, stoppedBy: "done" };
+        return {
+          starts,
+          ends,
+          stoppedBy: "unknown-run-time",
+          ...(this.overrun && { overrun: this.overrun }),
+        };
       }
       if (shouldStop?.()) return { starts, ends, stoppedBy: "budget" };
       if (this.basis === "now" && next > this.now) this.basis = "limits";
@@ -144,8 +158,11 @@ class Future {
     const limit = job.tasks.some((task) => this.engine.state.world.running.hasOverrun(task))
       ? undefined
       : spec.limit;
-    const runTime = limit ?? this.history.typical(spec.user, this.now - startedAt);
-    if (runTime === undefined) return undefined;
+    const runTime = this.runTimeOf(job, this.now - startedAt, limit);
+    if (runTime === undefined) {
+      if (spec.limit !== undefined) this.overrun ??= nameOf(job);
+      return undefined;
+    }
     const at = Math.max(this.now, startedAt + runTime);
     const ending = { job, at, order: this.endingCount++, fromHistory: limit === undefined };
     this.endings.push(ending);

@@ -1,165 +1,174 @@
 import type { Resources } from "../model.js";
 import { CPU, GPU } from "../units.js";
+import { Pace, type PaceSnapshot } from "./pace.js";
 
-export interface FinishedRun {
+/** What makes jobs alike. People give jobs of one kind the same limit. */
+export interface Kind {
   readonly user?: string;
   readonly limit?: number;
-  readonly runTime: number;
-  /** From submission to start. */
-  readonly waited?: number;
   /** Of each task. */
   readonly request: Resources;
   readonly tasks: number;
 }
 
-/** A geometric mean in which old values fade. Run times spread over many powers of ten. */
-interface FadingMean {
-  logSum: number;
-  weight: number;
+export interface FinishedRun extends Kind {
+  readonly queue?: string;
+  readonly runTime: number;
+  /** From submission to start. */
+  readonly waited?: number;
+  readonly endedAt?: number;
 }
 
-interface UserHistory {
-  /** Oldest first. */
-  readonly runs: number[];
-  /** People give jobs of one kind the same limit, so the limit tells which earlier jobs a new one is like. */
-  readonly byLimit: Map<number | undefined, FadingMean>;
+export interface Run {
+  readonly seconds: number;
+  readonly logSeconds: number;
+  readonly limit: number | undefined;
+  readonly size: number;
+}
+
+export interface Wait {
+  readonly startedAt: number;
+  readonly seconds: number;
+}
+
+/** Each list has the oldest first. */
+type Lists<Key, Item> = Map<Key, Item[]>;
+
+interface UserRuns {
+  readonly all: Run[];
+  readonly byLimit: Lists<number | undefined, Run>;
 }
 
 export interface RunTimesSnapshot {
-  readonly byUser: Map<string | undefined, UserHistory>;
-  readonly byCount: FadingMean;
-  readonly byWork: FadingMean;
-  /** The part of `byWork.weight` that jobs without a limit did. */
-  workWithoutLimit: number;
-  /** The sum of each job's wait times its work, fading alike. */
-  waitTimesWork: number;
-  finished: number;
+  readonly byUser: Map<string | undefined, UserRuns>;
+  /** Everybody's, by `classOf`. */
+  readonly byClass: Lists<number, Run>;
+  readonly waitsByQueue: Lists<string | undefined, Wait>;
+  readonly pace: PaceSnapshot;
 }
 
-const RUNS_KEPT_PER_USER = 10;
-const MOST_USERS = 10_000;
+const KEPT = { ofUser: 10, ofUserAndLimit: 30, ofClass: 50, waits: 20 };
+const MOST_KEYS = 10_000;
 const MOST_LIMITS_PER_USER = 100;
-/** A mean follows about the last four jobs of one kind, or the last thousand of all. */
-const KEPT_OF_ONE_KIND = 0.75;
-const KEPT_OF_ALL = 0.999;
+/** In a mean of like jobs, each counts this much as the one after it. */
+const FADING = 0.9;
 const SHORTEST_RUN_SECONDS = 0.001;
-const FIRST_GUESS_SECONDS = 3600;
-/** The first jobs to finish are the short ones, so it takes this many to tell what is typical. */
-const JOBS_TO_TELL = 20;
-
-/**
- * `reserve-after` is a few typical waits, kept within a range of typical runs. Sooner raises the mean wait,
- * most on a busy machine. Later raises the worst wait, most on a quiet one.
- */
-const WAITS_BEFORE_RESERVING = 3;
-const RUNS_BEFORE_RESERVING = { quiet: 4, busy: 6, afterBurst: 24 };
-const FIRST_RESERVE_AFTER_SECONDS = 24 * 3600;
-const QUICK_PART_OF_A_RUN = 1 / 250;
+/** A job that starts sooner found room at once. */
+export const SHORTEST_WAIT_SECONDS = 1;
 
 /** What finished jobs tell about those that have not finished. */
 export class RunTimes {
-  private known: RunTimesSnapshot = {
+  private known: Omit<RunTimesSnapshot, "pace"> = {
     byUser: new Map(),
-    byCount: newMean(),
-    byWork: newMean(),
-    workWithoutLimit: 0,
-    waitTimesWork: 0,
-    finished: 0,
+    byClass: new Map(),
+    waitsByQueue: new Map(),
   };
-  /** How long the jobs that fill the machine run: the mean in which each job counts by its work. */
-  private typicalRun = 0;
+  readonly pace = new Pace();
 
-  learn({ user, limit, runTime, waited = 0, request, tasks }: FinishedRun): void {
-    const { byUser, byCount, byWork, workWithoutLimit, waitTimesWork } = this.known;
-    const { runs, byLimit } = entryOf(byUser, user, MOST_USERS, newUserHistory);
-    if (runs.push(runTime) > RUNS_KEPT_PER_USER) runs.shift();
-
-    const seconds = Math.max(runTime, SHORTEST_RUN_SECONDS);
-    const processors = Math.max(1, tasks) * ((request[CPU] ?? 0) + (request[GPU] ?? 0) || 1);
-    const work = processors * seconds;
-    addTo(entryOf(byLimit, limit, MOST_LIMITS_PER_USER, newMean), seconds, 1, KEPT_OF_ONE_KIND);
-    addTo(byCount, seconds, 1, KEPT_OF_ALL);
-    addTo(byWork, seconds, work, KEPT_OF_ALL);
-    this.known.workWithoutLimit = KEPT_OF_ALL * workWithoutLimit + (limit === undefined ? work : 0);
-    this.known.waitTimesWork = KEPT_OF_ALL * waitTimesWork + Math.max(0, waited) * work;
-    this.known.finished += 1;
-    this.typicalRun = meanOf(byWork) ?? 0;
+  /** `share` is the largest part of any resource that the job held. */
+  learn(finished: FinishedRun, share: number): void {
+    const { byUser, byClass, waitsByQueue } = this.known;
+    const { user, limit, queue, waited = 0, endedAt } = finished;
+    const seconds = Math.max(finished.runTime, SHORTEST_RUN_SECONDS);
+    const run = { seconds, logSeconds: Math.log(seconds), limit, size: sizeOf(finished) };
+    const own = entryOf(byUser, user, MOST_KEYS, newUserRuns);
+    keep(own.all, run, KEPT.ofUser);
+    keep(entryOf(own.byLimit, limit, MOST_LIMITS_PER_USER, newList), run, KEPT.ofUserAndLimit);
+    keep(entryOf(byClass, classOf(run), MOST_KEYS, newList), run, KEPT.ofClass);
+    if (endedAt !== undefined && waited >= SHORTEST_WAIT_SECONDS) {
+      const wait = { startedAt: endedAt - seconds, seconds: waited };
+      keep(entryOf(waitsByQueue, queue, MOST_KEYS, newList), wait, KEPT.waits);
+    }
+    this.pace.learn(run, share, Math.max(0, waited), endedAt);
   }
 
   /** A guess that is always given, to order jobs by. The limit counts for as much as one finished job. */
   expect(user: string | undefined, limit: number | undefined): number {
-    const prior = limit ?? meanOf(this.known.byCount) ?? FIRST_GUESS_SECONDS;
+    const prior = limit ?? this.pace.meanRun;
     const alike = this.known.byUser.get(user)?.byLimit.get(limit);
     if (!alike) return prior;
-    return Math.min(limit ?? Infinity, Math.exp((alike.logSum + Math.log(prior)) / (alike.weight + 1)));
+    let logSum = 0;
+    let weight = 0;
+    for (const { logSeconds } of alike) {
+      logSum = FADING * logSum + logSeconds;
+      weight = FADING * weight + 1;
+    }
+    return Math.min(limit ?? Infinity, Math.exp((logSum + Math.log(prior)) / (weight + 1)));
   }
 
   /** The median of the user's recent runs that lasted longer than `elapsed`, if there are any. */
   typical(user: string | undefined, elapsed: number): number | undefined {
-    const longer = (this.known.byUser.get(user)?.runs ?? []).filter((runTime) => runTime > elapsed);
-    return longer.sort((a, b) => a - b)[Math.floor(longer.length / 2)];
+    const longer = (this.known.byUser.get(user)?.all ?? []).filter(({ seconds }) => seconds > elapsed);
+    return longer.sort((a, b) => a.seconds - b.seconds)[Math.floor(longer.length / 2)]?.seconds;
   }
 
-  /**
-   * The default, in whole seconds. A long backlog stretches it, or a burst would soon be all overdue and go in
-   * order of submission. It stretches only so far, or later jobs could put it off for ever.
-   */
-  reserveAfter(backlogSeconds: number): number {
-    const most = RUNS_BEFORE_RESERVING.afterBurst * this.typicalRun;
-    const stretched = this.canTell ? Math.min(backlogSeconds / 2, most) : FIRST_RESERVE_AFTER_SECONDS;
-    return Math.ceil(Math.max(this.usualReserveAfter, stretched));
+  /** Finished jobs like this one: its user's with its limit, and anybody's of about its limit and size. */
+  runsLike(kind: Kind): { readonly own: readonly Run[]; readonly others: readonly Run[] } {
+    const { byUser, byClass } = this.known;
+    return {
+      own: byUser.get(kind.user)?.byLimit.get(kind.limit) ?? [],
+      others: byClass.get(classOf({ limit: kind.limit, size: sizeOf(kind) })) ?? [],
+    };
   }
 
-  /** Whether so little work, in seconds of the whole cluster, should not have to wait to reserve. */
-  isQuick(work: number): boolean {
-    return this.canTell && work <= QUICK_PART_OF_A_RUN * this.typicalRun;
+  /** Of the queue's last finished jobs that had to wait. */
+  waitsIn(queue: string): readonly Wait[] {
+    return this.known.waitsByQueue.get(queue) ?? [];
   }
 
   copy(): RunTimes {
     const copy = new RunTimes();
-    copy.restore(this.known);
+    copy.restore({ ...this.known, pace: this.pace.snapshot() });
     return copy;
   }
 
   snapshot(): RunTimesSnapshot {
-    return structuredClone(this.known);
+    return { ...copyOf(this.known), pace: this.pace.snapshot() };
   }
 
   restore(snapshot: RunTimesSnapshot): void {
-    this.known = structuredClone(snapshot);
-    this.typicalRun = meanOf(snapshot.byWork) ?? 0;
-  }
-
-  private get usualReserveAfter(): number {
-    const { byWork, workWithoutLimit, waitTimesWork } = this.known;
-    if (byWork.weight === 0) return 0;
-    const { quiet, busy } = RUNS_BEFORE_RESERVING;
-    const byWaits = (WAITS_BEFORE_RESERVING * waitTimesWork) / byWork.weight;
-    const seconds = Math.min(Math.max(byWaits, quiet * this.typicalRun), busy * this.typicalRun);
-    // Few jobs without a limit can be shown not to delay a reservation, so it idles more: wait up to twice as long.
-    return seconds * (1 + workWithoutLimit / byWork.weight);
-  }
-
-  private get canTell(): boolean {
-    return this.known.finished >= JOBS_TO_TELL;
+    this.known = copyOf(snapshot);
+    this.pace.restore(snapshot.pace);
   }
 }
 
-function newMean(): FadingMean {
-  return { logSum: 0, weight: 0 };
+export function sizeOf({ request, tasks }: Kind): number {
+  return Math.max(1, tasks) * ((request[CPU] ?? 0) + (request[GPU] ?? 0) || 1);
 }
 
-function newUserHistory(): UserHistory {
-  return { runs: [], byLimit: new Map() };
+/** The same for limits and sizes within the same powers of two. */
+function classOf({ limit, size }: Pick<Run, "limit" | "size">): number {
+  const limitClass = limit === undefined ? 0 : 1 + 32 - Math.clz32(limit);
+  return 64 * limitClass + 32 - Math.clz32(size);
 }
 
-function addTo(mean: FadingMean, value: number, weight: number, kept: number): void {
-  mean.logSum = kept * mean.logSum + weight * Math.log(value);
-  mean.weight = kept * mean.weight + weight;
+/** The runs themselves never change, so copies share them. */
+function copyOf({
+  byUser,
+  byClass,
+  waitsByQueue,
+}: Omit<RunTimesSnapshot, "pace">): Omit<RunTimesSnapshot, "pace"> {
+  const copyLists = <Key, Item>(lists: Lists<Key, Item>): Lists<Key, Item> =>
+    new Map(Array.from(lists, ([key, list]) => [key, list.slice()]));
+  return {
+    byUser: new Map(
+      Array.from(byUser, ([user, own]) => [user, { all: own.all.slice(), byLimit: copyLists(own.byLimit) }]),
+    ),
+    byClass: copyLists(byClass),
+    waitsByQueue: copyLists(waitsByQueue),
+  };
 }
 
-function meanOf({ logSum, weight }: FadingMean): number | undefined {
-  return weight > 0 ? Math.exp(logSum / weight) : undefined;
+function newList<Item>(): Item[] {
+  return [];
+}
+
+function newUserRuns(): UserRuns {
+  return { all: [], byLimit: new Map() };
+}
+
+function keep<Item>(list: Item[], item: Item, most: number): void {
+  if (list.push(item) > most) list.shift();
 }
 
 /** When the map is full, the entry that was made first gives way. */

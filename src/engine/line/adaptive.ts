@@ -1,32 +1,46 @@
 import TinyQueue from "tinyqueue";
-import type { RunTimes } from "../jobs/run-times.js";
 import { type Bid, compareSubmission } from "./bid.js";
-import type { Reach, Tactics, TacticsContext } from "./tactics.js";
+import type { Elder, Reach, Tactics, TacticsContext } from "./tactics.js";
 
 const OVERDUE_WORK = -1;
+/** A job with less work than this, in typical runs of the whole cluster, need not wait before it reserves. */
+const QUICK_WORK = 1 / 250;
+/** The jobs behind the eldest fall due in turn, so it starts early by this part of their work. */
+const MARGIN = 1 / 4;
 
-/** Small expected work first. Overdue jobs go ahead of that, oldest first, and reserve as under backfill. */
+const compareFailure = (a: Bid, b: Bid): number =>
+  (a.job.failedAt ?? 0) - (b.job.failedAt ?? 0) || compareSubmission(a, b);
+const compareRank = (a: Bid, b: Bid): number => b.priority - a.priority || compareFailure(a, b);
+
+/**
+ * Small expected work first, as long as the job that has waited longest can still start before it is overdue.
+ * Overdue jobs go ahead of that, oldest first, and reserve as under backfill.
+ */
 export class Adaptive implements Tactics {
   readonly reorders = true;
   /** Of each bid in line, in seconds of the whole cluster. */
   private readonly works = new Map<Bid, number>();
   private backlog = 0;
-  /** Those that have left are dropped as they come up. */
-  private readonly notYetOverdue = new TinyQueue<Bid>(
-    [],
-    (a, b) => (a.job.failedAt ?? 0) - (b.job.failedAt ?? 0) || compareSubmission(a, b),
-  );
+  /** In all three, those that have left are dropped as they come up. */
+  private readonly notYetOverdue = new TinyQueue<Bid>([], compareFailure);
+  /** Those of them that have a limit, and those of these that need the whole cluster. */
+  private readonly elders = new TinyQueue<Bid>([], compareRank);
+  private readonly wholes = new TinyQueue<Bid>([], compareRank);
 
   constructor(private readonly context: TacticsContext) {}
 
   admit(bid: Bid): number {
     const { cluster } = this.context;
     const dominant = bid.obstacle ? undefined : cluster.dominantOf(bid.shape);
-    const work = dominant ? cluster.partOfTotal(dominant) * bid.job.expectedRunTime : 0;
+    const share = dominant ? cluster.partOfTotal(dominant) : 0;
+    const work = share * bid.job.expectedRunTime;
     this.works.set(bid, work);
     this.backlog += exactly(work);
     if (bid.job.overdue) return OVERDUE_WORK;
     this.notYetOverdue.push(bid);
+    if (bid.obstacle || bid.limit === Infinity) return work;
+    this.elders.push(bid);
+    if (share >= 1) this.wholes.push(bid);
     return work;
   }
 
@@ -35,13 +49,20 @@ export class Adaptive implements Tactics {
     this.works.delete(bid);
   }
 
-  reserveAfter(runTimes: RunTimes): number {
-    return runTimes.reserveAfter(this.backlog);
+  nextToPromote(): Bid | undefined {
+    firstInLine(this.elders);
+    firstInLine(this.wholes);
+    return firstInLine(this.notYetOverdue);
   }
 
-  nextToPromote(): Bid | undefined {
-    while (this.notYetOverdue.peek()?.inLine === false) this.notYetOverdue.pop();
-    return this.notYetOverdue.peek();
+  elderOf(bid: Bid): Elder | undefined {
+    const eldest = firstPeerOf(bid, this.elders);
+    return eldest && { bid: eldest, margin: MARGIN * (this.backlog - exactly(eldest.work)) };
+  }
+
+  wholeBefore(bid: Bid): Bid | undefined {
+    const whole = firstPeerOf(bid, this.wholes);
+    return whole && whole.work < (this.context.runTimes.pace.knownTypicalRun ?? 0) ? whole : undefined;
   }
 
   /** The first job that fails before it is overdue binds only lower priorities or, if it is quick, its own queue. */
@@ -49,12 +70,25 @@ export class Adaptive implements Tactics {
     const hasReserved = made.includes("all");
     if (bid.work === OVERDUE_WORK) return hasReserved ? undefined : "all";
     if (made.some((reach) => reach !== "all")) return undefined;
-    return !hasReserved && this.context.runTimes.isQuick(bid.work) ? "own queue" : "lower priorities";
+    const typicalRun = this.context.runTimes.pace.knownTypicalRun;
+    const isQuick = typicalRun !== undefined && bid.work <= QUICK_WORK * typicalRun;
+    return !hasReserved && isQuick ? "own queue" : "lower priorities";
   }
 
   mayReserveAfter(made: readonly Reach[]): boolean {
     return made.length < 2;
   }
+}
+
+function firstInLine(bids: TinyQueue<Bid>): Bid | undefined {
+  while (bids.peek()?.inLine === false) bids.pop();
+  return bids.peek();
+}
+
+/** The first of `bids`, if it has the priority of `bid` and neither is overdue. */
+function firstPeerOf(bid: Bid, bids: TinyQueue<Bid>): Bid | undefined {
+  const first = bid.work === OVERDUE_WORK ? undefined : firstInLine(bids);
+  return first?.priority === bid.priority && !first.isHeld ? first : undefined;
 }
 
 /** In binary fractions, so that a sum is exact, and the same in a copy that added it up in another order. */

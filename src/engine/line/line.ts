@@ -48,7 +48,7 @@ export class Line {
   };
 
   get reserveAfter(): number {
-    return this.queue.spec.reserveAfter ?? this.tactics.reserveAfter(this.runTimes);
+    return this.queue.spec.reserveAfter ?? this.runTimes.pace.reserveAfter;
   }
 
   priorityNow(bid: Bid): number {

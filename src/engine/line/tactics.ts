@@ -10,6 +10,12 @@ export interface TacticsContext {
   readonly runTimes: RunTimes;
 }
 
+export interface Elder {
+  readonly bid: Bid;
+  /** How long before it is overdue it should be able to start. */
+  readonly margin: number;
+}
+
 /** What a strategy does beyond ordering by priority and holding the line. Each line has its own. */
 export interface Tactics {
   /** Whether the order within a priority depends on the nodes, and may change while a job waits. */
@@ -17,10 +23,12 @@ export interface Tactics {
   /** Takes in a gang's bid, and gives its place within its priority: the least goes first. */
   admit(bid: Bid): number;
   dismiss(bid: Bid): void;
-  /** For a queue that sets none. */
-  reserveAfter(runTimes: RunTimes): number;
   /** The bid that has failed for longest, among those that will move up once they are overdue. */
   nextToPromote(): Bid | undefined;
+  /** The bid that `bid` may pass only as long as that lets it start in time, if there is one. */
+  elderOf(bid: Bid): Elder | undefined;
+  /** The bid that should go before `bid` on an empty cluster, if it has waited long, since it needs all of it. */
+  wholeBefore(bid: Bid): Bid | undefined;
   /** How a gang's bid reserves if it fails, after these reservations in the same walk. */
   reachOf(bid: Bid, made: readonly Reach[]): Reach | undefined;
   /** Whether any bid could still reserve after these. */
@@ -31,8 +39,9 @@ export const NO_TACTICS: Tactics = {
   reorders: false,
   admit: () => 0,
   dismiss: () => {},
-  reserveAfter: (runTimes) => runTimes.reserveAfter(0),
   nextToPromote: () => undefined,
+  elderOf: () => undefined,
+  wholeBefore: () => undefined,
   reachOf: () => undefined,
   mayReserveAfter: () => false,
 };

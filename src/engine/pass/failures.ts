@@ -46,12 +46,23 @@ export class Failures {
       const isOverdue = walk.isOverdue(bid.job);
       if (this.state.world.tree.isContested) this.claim(walk, bid, refusal, want, isOverdue);
       const reach = walk.reachOf(bid) ?? (isOverdue && walk.wouldHoldLine(bid) ? "all" : undefined);
-      if (reach) this.reserve(walk, bid, refusal, reach);
+      // The elder's reservation covers both of these, and leaves the turn to reserve to a quick job.
+      if (reach && bid !== walk.calledElder && !walk.yieldsToElder(refusal))
+        this.reserve(walk, bid, refusal, reach);
     }
     if (this.isTerse && this.areLaterFailuresIdle(walk)) {
       const { quota } = walk.line.queue;
       walk.cursor?.passOverBeyond((resource) => quota.headroom(resource));
     }
+  }
+
+  /** Call it before a bid is tried. */
+  reserveForElder(walk: Walk, bid: Bid): void {
+    const elder = walk.mayPassByWait ? walk.line.tactics.elderOf(bid) : undefined;
+    if (!elder || walk.ofElder?.bid.inLine) return;
+    const soonest = walk.overdueAt(elder.bid.job) - elder.margin;
+    walk.ofElder = new Reservation(this.state.world, elder.bid, "own queue", undefined, soonest);
+    this.judge.add(walk.ofElder);
   }
 
   /** Goes on from a bid that has not started, unless it holds the line. Then it gives what the bid wants. */

@@ -28,11 +28,17 @@ export interface Plan {
 }
 
 /** Absent when the job would not fit even if all tasks ended. A start that follows one of unknown time is unknown too. */
-export function makePlan(world: World, bid: Bid, earlier: Plan | undefined): Plan | undefined {
+export function makePlan(
+  world: World,
+  bid: Bid,
+  earlier: Plan | undefined,
+  soonest: number,
+): Plan | undefined {
   const { transaction } = world;
   const budget = new Budget();
   const fit = (): Seating | undefined => world.fitAny(bid, bid.hasChoice, "later", PLAIN_VIEW, budget);
-  const notBefore = earlier && earlier.at === undefined ? Infinity : world.now + (earlier?.horizon ?? 0);
+  const notBefore =
+    earlier && earlier.at === undefined ? Infinity : Math.max(soonest, world.now + (earlier?.horizon ?? 0));
   return (
     transaction.trial(() => planWithLimits(world, fit, notBefore)) ??
     transaction.trial(() => planWithoutLimits(world, fit, bid))

@@ -30,13 +30,15 @@ export class Reservation implements Objector {
     readonly reach: Reach,
     /** The reservation that refused the job, if one did. This one comes after it. */
     private readonly after: Reservation | undefined,
+    /** It asks for no start before this, and so leaves others more time. */
+    private readonly soonest = -Infinity,
   ) {}
 
   get plan(): Plan | undefined {
     if (!this.isPlanned) {
       this.isPlanned = true;
       if (this.bid.inLine && !this.bid.isHeld)
-        this.knownPlan = makePlan(this.world, this.bid, this.after?.plan);
+        this.knownPlan = makePlan(this.world, this.bid, this.after?.plan, this.soonest);
     }
     return this.knownPlan;
   }
@@ -53,7 +55,7 @@ export class Reservation implements Objector {
   /** Its plan, if that binds the bid. */
   planBinding({ job, limit }: Bid): Plan | undefined {
     const owner = this.bid.job;
-    if (job === owner) return undefined;
+    if (job === owner || !this.bid.inLine) return undefined;
     if (this.reach !== "all") {
       if (job.queue !== owner.queue) return undefined;
       const isLower = job.spec.priority < owner.spec.priority;

@@ -75,9 +75,17 @@ export class Sweep {
       this.failures.goPast(walk, bid);
       return;
     }
+    if (this.state.world.running.byDeadline.length === 0 && this.sharesDrain(walk, bid)) return;
+    this.failures.reserveForElder(walk, bid);
     const verdict = this.judge.decide(bid, walk.mayOvershoot(bid), walk.holders);
     if ("seats" in verdict) {
       this.start(walk, bid, verdict);
+      return;
+    }
+    // A job that would make its elder late brings the elder's turn forward, and is then tried again.
+    const elder = walk.yieldsToElder(verdict) ? walk.callElderBefore(bid) : undefined;
+    if (elder) {
+      this.tryBid(walk, elder);
       return;
     }
     if (verdict.kind !== "rival") this.decisions.noteFailure(bid);
@@ -86,6 +94,16 @@ export class Sweep {
     const { preempts, reclaims } = walk.line.policy;
     if ((preempts || reclaims) && !isForAnother(verdict)) this.preemptOrFail(walk, bid, verdict);
     else this.failures.fail(walk, bid, verdict, true);
+  }
+
+  /** A job that needs the whole cluster takes it while it is empty, if it would soon have to drain it again. */
+  private sharesDrain(walk: Walk, next: Bid): boolean {
+    const whole = walk.mayPassByWait ? walk.line.tactics.wholeBefore(next) : undefined;
+    if (!whole || walk.overdueAt(whole.job) - walk.reserveAfter / 2 > this.state.world.now) return false;
+    const verdict = this.judge.decide(whole, walk.mayOvershoot(whole), walk.holders);
+    if (!("seats" in verdict) || this.decisions.hasEvicted(whole.job)) return false;
+    this.start(walk, whole, verdict);
+    return true;
   }
 
   private start(walk: Walk, bid: Bid, seating: Seating): void {

@@ -293,8 +293,10 @@ export class Jobs {
     if (startedAt === undefined || outcome?.at === undefined || outcome.at <= startedAt || !firstPod) return;
     this.engine.learnRunTime({
       user: group.naming.namespace,
+      queue: group.summary.queue,
       limit: group.summary.limit,
       runTime: outcome.at - startedAt,
+      endedAt: outcome.at,
       waited: Math.max(0, startedAt - group.submittedAt),
       request: firstPod.needs.request,
       tasks: group.minMember,

@@ -85,15 +85,20 @@ export function runningSpec(job: Job, submittedAt: number, host: Host, startedAt
 }
 
 /** A job that was cancelled or lost says nothing about how long jobs take. */
-export function teachRunTime(engine: Engine, { template, state, limit, startedAt, finishedAt }: Job): void {
+export function teachRunTime(
+  engine: Engine,
+  { template, state, queue, limit, startedAt, finishedAt }: Job,
+): void {
   if (startedAt === undefined || finishedAt === undefined || state === "cancelled" || state === "lost")
     return;
   const { user, resources, replicas, submittedAt } = template;
   engine.learnRunTime({
     user,
+    queue,
     limit,
     waited: startedAt - submittedAt,
     runTime: finishedAt - startedAt,
+    endedAt: finishedAt,
     request: resources,
     tasks: replicas,
   });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend, Log } from "../../backend/backend.js";
 import type { Forecast, JobSpec } from "../../engine/index.js";
 import { countWaiting } from "../job-lookup.js";
+import type { Hindsight } from "./hindsight.js";
 import { Mirror } from "./mirror.js";
 import type { Moves, QueueEdit, Rehearsal } from "./protocol.js";
 
@@ -38,6 +39,7 @@ export class Forecaster {
 
   constructor(
     private readonly backend: Backend,
+    private readonly hindsight: Hindsight,
     private readonly log: Log,
     /** Called when a forecast arrives that somebody did not wait for. */
     private readonly onLateForecast: () => void,
@@ -81,13 +83,15 @@ export class Forecaster {
   }
 
   rehearse(jobs: readonly JobSpec[]): Promise<Rehearsal> {
-    return this.wake().ask({ kind: "submit", input: jobs }, this.backend.now());
+    const input = { jobs, biases: this.hindsight.biases() };
+    return this.wake().ask({ kind: "submit", input }, this.backend.now());
   }
 
   async close(): Promise<void> {
     const { mirror } = this;
     clearTimeout(this.idleTimer);
     this.mirror = this.cached = this.running = this.next = undefined;
+    this.hindsight.save();
     await mirror?.close();
   }
 
@@ -128,10 +132,11 @@ export class Forecaster {
   private async makeForecast(mirror: Mirror): Promise<void> {
     const { version } = mirror;
     try {
-      const { forecast, costMs } = await mirror.ask(
-        { kind: "forecast", input: undefined },
+      const { forecast, predictions, costMs } = await mirror.ask(
+        { kind: "forecast", input: this.hindsight.biases() },
         this.backend.now(),
       );
+      this.hindsight.note(predictions);
       this.cached = { forecast, version, madeAt: performance.now(), costMs };
     } catch {
       // The worker is overloaded or gone, which is logged. A list of jobs is still useful without estimates.

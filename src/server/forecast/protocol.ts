@@ -1,10 +1,12 @@
 /** What the scheduling thread and the forecast worker say to each other. */
 
 import type {
+  Biases,
   EngineEvent,
   EngineSnapshot,
   Forecast,
   JobSpec,
+  Prediction,
   QueueSpec,
   Standing,
 } from "../../engine/index.js";
@@ -34,10 +36,15 @@ export interface Moves {
 /** The fate of the first job of a submission. Without a standing, it would start at once. */
 export type Rehearsal = { readonly standing: Standing; readonly forecast: Forecast } | undefined;
 
+export interface Outlook {
+  readonly forecast: Forecast;
+  readonly predictions: readonly Prediction[];
+}
+
 export interface Questions {
-  forecast: { input: undefined; answer: { forecast: Forecast; costMs: number } };
+  forecast: { input: Biases; answer: Outlook & { costMs: number } };
   edit: { input: QueueEdit; answer: Moves };
-  submit: { input: readonly JobSpec[]; answer: Rehearsal };
+  submit: { input: { jobs: readonly JobSpec[]; biases: Biases }; answer: Rehearsal };
 }
 
 export type Question = {

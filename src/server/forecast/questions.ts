@@ -1,9 +1,10 @@
 /** Answers questions about the future, each on its own copy of the engine. */
 
-import { type Engine, type Forecast, forecast, type JobSpec } from "../../engine/index.js";
-import type { Move, Moves, QueueEdit, Rehearsal } from "./protocol.js";
+import { type Biases, type Engine, type Forecast, forecast, likelyStarts } from "../../engine/index.js";
+import type { Move, Moves, Outlook, Questions, QueueEdit, Rehearsal } from "./protocol.js";
 import type { Replica } from "./replica.js";
 
+/** For the forecast by limits, and as much again for the two behind the likely starts. */
 const BUDGET_MS = 1000;
 /** The scheduling thread has to unpack the answer, so its size is bounded too. */
 const MAX_STARTS = 10_000;
@@ -11,13 +12,16 @@ const MAX_STARTS = 10_000;
 const LEAST_MOVE_SECONDS = 1;
 
 /** The clock starts after the first pass, which has to sort every line and could use up the whole budget. */
-function forecastInBudget(copy: Engine, now: number): Forecast {
+function newBudget(ms: number): () => boolean {
   let deadline: number | undefined;
-  const shouldStop = (): boolean => {
-    deadline ??= performance.now() + BUDGET_MS;
+  return () => {
+    deadline ??= performance.now() + ms;
     return performance.now() > deadline;
   };
-  return forecast(copy, { now, shouldStop });
+}
+
+function forecastInBudget(copy: Engine, now: number): Forecast {
+  return forecast(copy, { now, shouldStop: newBudget(BUDGET_MS) });
 }
 
 function soonest(whole: Forecast): Forecast {
@@ -26,21 +30,46 @@ function soonest(whole: Forecast): Forecast {
   return { starts: new Map(byStart.slice(0, MAX_STARTS)), ends: whole.ends, stoppedBy: "budget" };
 }
 
-export function forecastAsIs(replica: Replica, now: number): Forecast {
+function forecastAsIs(replica: Replica, now: number): Forecast {
   return soonest(forecastInBudget(replica.newEngine(), now));
 }
 
-export function rehearse(replica: Replica, jobs: readonly JobSpec[], now: number): Rehearsal {
-  const copy = replica.newEngine();
-  for (const job of jobs) copy.setJob(job);
-  copy.pass(now);
+function addLikelyStarts(
+  byLimits: Forecast,
+  newCopy: () => Engine,
+  biases: Biases,
+  now: number,
+  until?: string,
+): Outlook {
+  const options = { now, byLimits, biases, until, newBudget: () => newBudget(BUDGET_MS / 2) };
+  const { starts, predictions } = likelyStarts(newCopy, options);
+  const first = new Map([...starts].sort(([, a], [, b]) => a - b).slice(0, MAX_STARTS));
+  return { forecast: { ...byLimits, likelyStarts: first }, predictions };
+}
+
+export function lookAhead(replica: Replica, biases: Biases, now: number): Outlook {
+  return addLikelyStarts(forecastAsIs(replica, now), () => replica.newEngine(), biases, now);
+}
+
+export function rehearse(
+  replica: Replica,
+  { jobs, biases }: Questions["submit"]["input"],
+  now: number,
+): Rehearsal {
+  function withJobs(): Engine {
+    const copy = replica.newEngine();
+    for (const job of jobs) copy.setJob(job);
+    copy.pass(now);
+    return copy;
+  }
+  const copy = withJobs();
   const standing = jobs[0] && copy.standing(jobs[0].id);
   if (!standing?.gangWaits) return undefined;
 
-  const { starts, stoppedBy } = forecastInBudget(copy, now);
-  const entry = starts.get(standing.job);
-  const own = new Map(entry ? [[standing.job, entry]] : []);
-  return { standing, forecast: { starts: own, ends: new Map(), stoppedBy } };
+  const whole = forecast(copy, { now, until: standing.job, shouldStop: newBudget(BUDGET_MS) });
+  const entry = whole.starts.get(standing.job);
+  const own = { ...whole, starts: new Map(entry ? [[standing.job, entry]] : []), ends: new Map() };
+  return { standing, forecast: addLikelyStarts(own, withJobs, biases, now, standing.job).forecast };
 }
 
 export function previewEdit(replica: Replica, edit: QueueEdit, now: number): Moves {

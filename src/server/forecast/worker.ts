@@ -3,7 +3,7 @@
 import { parentPort } from "node:worker_threads";
 import type { EngineSnapshot } from "../../engine/index.js";
 import type { Question, WorkerMessage } from "./protocol.js";
-import { forecastAsIs, previewEdit, rehearse } from "./questions.js";
+import { lookAhead, previewEdit, rehearse } from "./questions.js";
 import { Replica } from "./replica.js";
 
 const jobSlices: EngineSnapshot["jobs"][] = [];
@@ -13,7 +13,7 @@ function answer(question: Question, now: number): unknown {
   switch (question.kind) {
     case "forecast": {
       const began = performance.now();
-      return { forecast: forecastAsIs(replica, now), costMs: performance.now() - began };
+      return { ...lookAhead(replica, question.input, now), costMs: performance.now() - began };
     }
     case "edit":
       return previewEdit(replica, question.input, now);

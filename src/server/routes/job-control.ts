@@ -98,7 +98,8 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       };
       if (!waiting) {
         const end = isoTimeOrNull(body.limit && now + body.limit);
-        const estimate = { start: isoTime(now), end, basis: "now", assumption: STARTS_NOW } as const;
+        const start = isoTime(now);
+        const estimate = { likelyStart: start, start, end, basis: "now", assumption: STARTS_NOW } as const;
         return { ...about, startsNow: true, position: null, reason: null, estimate };
       }
       const { standing, forecast } = waiting;

@@ -38,7 +38,8 @@ export const job = z.object({
   limit: z.number().nullable().describe("Seconds"),
   position: z.number().nullable().describe("Place in its queue's line, from 1"),
   reason: reason.nullable(),
-  estimatedStart: time.nullable(),
+  likelyStart: time.nullable().describe("The best guess, from finished jobs and earlier forecasts"),
+  estimatedStart: time.nullable().describe("If jobs use their limits"),
   array: z.object({ id: z.string(), index: z.number() }).nullable(),
   maxRunning: z.number().nullable().describe("How many jobs of its array may run at once"),
   stopping: z.boolean().describe("It is running, and has been told to stop"),
@@ -57,6 +58,7 @@ export const job = z.object({
 });
 
 export const estimate = z.object({
+  likelyStart: time.nullable(),
   start: time.nullable(),
   end: time.nullable(),
   basis: z.enum(["now", "limits", "history"]).nullable(),

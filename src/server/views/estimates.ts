@@ -20,6 +20,7 @@ function whyUnknown(standing: Standing | undefined, forecast: Forecast | undefin
       return "because its queue is closed";
     case "QueueNotFound":
     case "GangIncomplete":
+    case "Forbidden":
     case "Unsupported":
       return "because it cannot be scheduled as it is";
   }
@@ -32,6 +33,7 @@ function whyUnknown(standing: Standing | undefined, forecast: Forecast | undefin
     case "budget":
       return "because it lies beyond what could be forecast in the time allowed";
     case "unknown-run-time":
+      if (forecast.overrun) return `because job ${forecast.overrun} has run past its time limit`;
       return "because a job in its way has no time limit, and finished jobs don't tell how long it will run";
     case "done":
       return "because, as things stand, no job's end would let it start";
@@ -39,14 +41,30 @@ function whyUnknown(standing: Standing | undefined, forecast: Forecast | undefin
 }
 
 /** A forecast may be a few seconds old: it does not speak for a job that has left the line since, or of the past. */
+function stillToCome(
+  standing: Standing | undefined,
+  startOf: (job: string) => number | undefined,
+  now: number,
+): number | undefined {
+  if (!standing?.inLine && standing?.reason.code !== "Dependency") return undefined;
+  const start = startOf(standing.job);
+  return start === undefined ? undefined : Math.max(start, now);
+}
+
 export function expectedStart(
   standing: Standing | undefined,
   forecast: Forecast | undefined,
   now: number,
 ): number | undefined {
-  if (!standing?.inLine && standing?.reason.code !== "Dependency") return undefined;
-  const entry = forecast?.starts.get(standing.job);
-  return entry && Math.max(entry.start, now);
+  return stillToCome(standing, (job) => forecast?.starts.get(job)?.start, now);
+}
+
+export function likelyStart(
+  standing: Standing | undefined,
+  forecast: Forecast | undefined,
+  now: number,
+): number | undefined {
+  return stillToCome(standing, (job) => forecast?.likelyStarts?.get(job), now);
 }
 
 export function viewEstimate(
@@ -56,10 +74,18 @@ export function viewEstimate(
 ): Estimate {
   const start = expectedStart(standing, forecast, now);
   const entry = standing && forecast?.starts.get(standing.job);
+  const likely = isoTimeOrNull(likelyStart(standing, forecast, now));
   if (start === undefined || !entry) {
-    return { start: null, end: null, basis: null, assumption: whyUnknown(standing, forecast) };
+    return {
+      likelyStart: likely,
+      start: null,
+      end: null,
+      basis: null,
+      assumption: whyUnknown(standing, forecast),
+    };
   }
   return {
+    likelyStart: likely,
     start: isoTimeOrNull(start),
     end: isoTimeOrNull(entry.end),
     basis: entry.basis,

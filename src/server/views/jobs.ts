@@ -2,7 +2,7 @@ import type { Backend, Caller, JobRecord } from "../../backend/backend.js";
 import type { JobProgram } from "../../backend/job-options.js";
 import type { Forecast, Reason, Standing } from "../../engine/index.js";
 import type { Job, JobDetail, JobReason } from "../api.js";
-import { expectedStart, viewEstimate } from "./estimates.js";
+import { expectedStart, likelyStart, viewEstimate } from "./estimates.js";
 import { viewUse } from "./gpus.js";
 import { isoTime, isoTimeOrNull } from "./values.js";
 
@@ -46,6 +46,8 @@ export function viewJob(
     limit: job.limit ?? null,
     position: standing?.position ?? null,
     reason: standing ? viewReason(backend.refineReason?.(job.id, standing.reason) ?? standing.reason) : null,
+    likelyStart:
+      job.state === "pending" ? isoTimeOrNull(likelyStart(standing, forecast, backend.now())) : null,
     estimatedStart:
       job.state === "pending" ? isoTimeOrNull(expectedStart(standing, forecast, backend.now())) : null,
     array: job.array ?? null,

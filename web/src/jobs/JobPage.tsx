@@ -21,14 +21,19 @@ import { REASON_LABELS } from "./labels";
 
 const MOST_PLACES = 16;
 
-function Expectation({ estimate: { start, assumption } }: { estimate: Estimate }): ReactNode {
+function Expectation({ estimate: { likelyStart, start, assumption } }: { estimate: Estimate }): ReactNode {
+  const best = likelyStart ?? start;
+  const isGuess = best !== start;
   return (
     <div>
-      <h3>Expected start</h3>
+      <h3>{isGuess ? "Likely start" : "Expected start"}</h3>
       <p className="stat-value">
-        {start ? <Clock at={start} /> : "Unknown"} <small>{start && <Countdown to={start} />}</small>
+        {best ? <Clock at={best} /> : "Unknown"} <small>{best && <Countdown to={best} />}</small>
       </p>
-      <p className="muted">{assumption}</p>
+      <p className="muted">
+        {isGuess && <>Going by finished jobs. Expected start: {start ? <Clock at={start} /> : "unknown"}, </>}
+        {assumption}
+      </p>
     </div>
   );
 }

@@ -34,10 +34,10 @@ function Progress({ job }: { job: Job }): ReactNode {
     return (
       <span title={job.reason?.message}>
         {job.reason && REASON_LABELS[job.reason.code].text}
-        {job.estimatedStart && (
+        {job.likelyStart && (
           <span className="muted">
             {" "}
-            · starts <Countdown to={job.estimatedStart} />
+            · starts <Countdown to={job.likelyStart} />
           </span>
         )}
       </span>
