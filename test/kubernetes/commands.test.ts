@@ -212,6 +212,24 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
       expect((await run("cancel job")).stderr).toContain("There is no job default/job");
     });
 
+    test("a queue's time limits bind submit, a misspelt namespace gets a warning, and filters pick jobs", async () => {
+      const { stderr } = await run(
+        "queue create lab --users default,defualt --default-time 1h --max-time 2h",
+      );
+      expect(stderr).toContain("names defualt, but there is no such namespace. Did you mean 'default'?");
+      expect((await run("submit -q lab --image trainer --time 3h")).stderr).toContain(
+        "longest in queue lab is 2h",
+      );
+      await ok("submit -q lab --image trainer --name timed");
+      expect(JSON.stringify(await cluster.get(`${JOBS}/timed`))).toContain('"activeDeadlineSeconds":3600');
+
+      await cluster.create(pod("kept", { queue: "default" }));
+      await until(async () => (await server.jobs("state=pending")).length === 2);
+      expect((await run("cancel -q lab")).stderr).toBe("Cancelled 1 job.\n");
+      await server.untilState("default/timed", "cancelled");
+      expect((await server.job("default/kept")).state).toBe("pending");
+    }, 120_000);
+
     test("a cancel of running and waiting jobs starts none of them", async () => {
       await cluster.addQueue("lab", { strategy: "fifo" });
       const sizes = { a: 4, b: 8, c: 1, d: 1, e: 1 };

@@ -12,7 +12,7 @@ import type { Log } from "../../backend/backend.js";
 import { ownTurn } from "../../backend/steps.js";
 import type { KeyedRun } from "./meter.js";
 
-const BATCH = 500;
+const BATCH = 250;
 /** Room for clocks that differ, and for a run that was recorded late. */
 const MARGIN_SECONDS = 600;
 const MAX_UNWRITTEN = 100_000;

@@ -24,7 +24,7 @@ export interface RunEnd {
 export type RunRow = ReturnType<typeof toRunRow>;
 
 /** So many runs are read, or summed, in a few milliseconds. */
-const BATCH = 500;
+const BATCH = 250;
 const STRETCH = 4000;
 
 /** When the job joined the line for the run that it has or had last. */
