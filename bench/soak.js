@@ -138,6 +138,7 @@ async function submitAll(server, steps, acknowledged, faultsLeft = []) {
 async function injectFaults(server, faults, acknowledged) {
   const struck = new Set();
   for (; faults.length > 0; faults.shift()) {
+    if (faults.length % 100 === 0) console.log(`${faults.length} kills to go.`);
     const { afterJobs, delayMs, victims, wrappers, withHelpers, againAfterMs } = faults[0];
     await until(() => acknowledged.length >= afterJobs);
     await sleep(delayMs);

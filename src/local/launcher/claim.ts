@@ -20,16 +20,16 @@ interface ClaimedEnd {
 }
 
 export function readClaim(path: string, isOfThisBoot = true): Claim | undefined {
-  const stat = statSync(path, { throwIfNoEntry: false });
-  if (stat === undefined) return undefined;
-  const [identity = "", ending = ""] = readFileSync(path, "latin1").split("\n").slice(0, -1);
+  const file = readIfPresent(path);
+  if (file === undefined) return undefined;
+  const [identity = "", ending = ""] = file.text.split("\n").slice(0, -1);
   const wrapper = parseStat(identity);
   const [, code, uptime, cause] = /^(\d+)(?: ([\d.]+))?( oom)?$/.exec(ending) ?? [];
   if (wrapper === undefined || code === undefined) return { wrapper };
 
   // The file's age depends on a clock that can be set, so it serves only where the uptime does not: after a
   // restart of the machine, and for a job that release 0.1 started.
-  const fileAge = Math.max(0, Date.now() - stat.mtimeMs) / 1000;
+  const fileAge = Math.max(0, Date.now() - file.writtenAtMs) / 1000;
   const now = isOfThisBoot ? readUptime() : undefined;
   const endedAt = uptime === undefined ? now && now - fileAge : Number(uptime);
   return {
@@ -41,4 +41,14 @@ export function readClaim(path: string, isOfThisBoot = true): Claim | undefined 
       secondsAgo: now && endedAt ? now - endedAt : fileAge,
     },
   };
+}
+
+function readIfPresent(path: string): { readonly text: string; readonly writtenAtMs: number } | undefined {
+  try {
+    const stat = statSync(path, { throwIfNoEntry: false });
+    return stat && { text: readFileSync(path, "latin1"), writtenAtMs: stat.mtimeMs };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw error;
+  }
 }
