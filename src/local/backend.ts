@@ -26,6 +26,7 @@ import type { Home } from "./machine/home.js";
 import type { Machine, MachineSize } from "./machine/machine.js";
 import { Queues } from "./queues.js";
 import { Runs } from "./runs/runs.js";
+import { takeBackFlood } from "./runs/unlaunched.js";
 import { Scheduler } from "./scheduler.js";
 import { JobStore } from "./store/job-store.js";
 import { Journal } from "./store/journal.js";
@@ -72,7 +73,7 @@ export class LocalBackend implements Backend {
   constructor(
     private readonly database: Database,
     private readonly unlock: () => void,
-    home: Home,
+    private readonly home: Home,
     { node, subtree }: Machine,
     private readonly settings: BackendSettings,
   ) {
@@ -126,7 +127,9 @@ export class LocalBackend implements Backend {
 
   async start(): Promise<void> {
     const { journal, live, store, admission } = this;
-    await journal.change(live.restore(store.ofUnfinishedSubmissions(), (it) => admission.findDoom(it)));
+    const jobs = store.ofUnfinishedSubmissions();
+    takeBackFlood(jobs, this.home, journal);
+    await journal.change(live.restore(jobs, (it) => admission.findDoom(it)));
     this.runs.adopt();
     await this.gpus.open();
     await this.runs.open();

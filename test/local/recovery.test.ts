@@ -173,6 +173,20 @@ test("a stored job that Linux refuses to start fails, and the server carries on"
   expect((await machine.run(["/bin/true"], { env: {} })).state).toBe("succeeded");
 });
 
+test("thousands of stored starts that were never launched wait their turn again", async () => {
+  const machine = await startMachine();
+  await machine.submit("sleep 600");
+  const id = await machine.submit("true", { cpus: 4, array: { indexes: [...Array(2000).keys()] } });
+  await machine.stop();
+  const database = new Sqlite(join(machine.home, "headway.db"));
+  database.exec(
+    `UPDATE jobs SET (state, started_at, run) = (SELECT state, started_at, run FROM jobs WHERE submission = 1)`,
+  );
+  database.close();
+  await machine.start();
+  expect([machine.job("1").state, new Set(machine.states(id))]).toEqual(["running", new Set(["pending"])]);
+});
+
 test("a cancellation that a restart interrupts is carried through", async () => {
   const machine = await startMachine({ grace: 600 });
   const id = await machine.submit("trap '' TERM; echo $$ >pid; sleep 600");

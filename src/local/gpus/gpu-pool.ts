@@ -94,9 +94,10 @@ export class GpuPool {
     }
 
     if (problem) this.warnOnce(`nvidia-smi: ${problem}`);
-    if (this.devices.length < this.most && this.most < Infinity && taken.length === 0) {
+    const found = this.devices.filter(({ name }) => name).length;
+    if (found < this.most && this.most < Infinity && taken.length === 0) {
       this.warnOnce(
-        `Only ${this.devices.length} of the ${this.most} GPUs that were asked for were found. For pretend ones, set CUDA_VISIBLE_DEVICES to nothing.`,
+        `Only ${found} of the ${this.most} GPUs that were asked for were found. For pretend ones, set CUDA_VISIBLE_DEVICES to nothing.`,
       );
     }
     const isLeftOut = (gpu: SeenGpu): boolean =>
