@@ -28,6 +28,7 @@ function explain(job: JobDetail): string[] {
     job.state === "running" && describeRun(job),
     job.note && sentence(job.note),
     job.pods?.trouble && sentence(job.pods.trouble),
+    job.placedBy && safeText(job.placedBy),
     job.reason && describeReason(job.reason),
     job.estimate && describeEstimate(job.estimate),
   ].filter((line) => typeof line === "string");

@@ -81,6 +81,10 @@ export const jobDetail = job.extend({
   errorLog: z.string().nullable(),
   variables: z.record(z.string(), z.string()).nullable().describe("As submitted"),
   placement: z.array(z.object({ node: z.string(), gpus: z.array(z.number()) })),
+  placedBy: z
+    .string()
+    .nullable()
+    .describe("What has set its place in line, where that is past use or ageing"),
   estimate: estimate.nullable().describe("For a pending job"),
   history: z.array(z.object({ at: time, kind: z.string(), message: z.string() })),
 });

@@ -83,6 +83,7 @@ export function viewJobDetail(
     errorLog: log?.errorPath ?? null,
     variables: variables ?? null,
     placement: viewPlacement(job),
+    placedBy: standing?.placedBy ?? null,
     estimate: job.state === "pending" ? viewEstimate(standing, forecast, backend.now()) : null,
     history: backend.jobHistory(job.id).map(({ at, kind, message }) => ({ at: isoTime(at), kind, message })),
   };

@@ -47,6 +47,7 @@ function WhyItWaits({ job }: { job: JobDetail }): ReactNode {
       <div className="card-body why">
         <div className="stack">
           <p className="why-message">{reason.message}</p>
+          {job.placedBy && <p className="muted">{job.placedBy}</p>}
           <ul className="muted">
             {position !== null && (
               <li>
