@@ -51,6 +51,7 @@ type Change =
   | "refuseEviction"
   | "learnRunTime"
   | "learnUse"
+  | "prepare"
   | "pass";
 
 /** A call that changes an engine, as data: the method's name and its arguments. */
@@ -212,9 +213,16 @@ export class Engine {
     this.change(["learnUse", run]).unlearnt.push(run);
   }
 
-  /** Does some of the work that changes have left for the next pass, and decides nothing. True while more is left. */
-  prepare(jobs: number): boolean {
-    return this.state.lines.settle(jobs);
+  /**
+   * Does some of the work that changes have left for the next pass, and starts no job. True while more is left.
+   * With `now`, where more than `jobs` have come back into line, that many are back from `now`, not from that pass.
+   */
+  prepare(jobs: number, now?: number): boolean {
+    const { lines } = this.state;
+    if (now === undefined || lines.returning.size <= jobs) return lines.settle(jobs);
+    this.change(["prepare", jobs, now]).lines.admitReturning(now, jobs);
+    lines.settle(jobs);
+    return true;
   }
 
   /** One round of decisions. Run it after any change, and at the `wakeAt` that the last one gave. */

@@ -52,6 +52,7 @@ export class Scheduler {
     try {
       return yield* steps;
     } finally {
+      yield;
       yield* this.round();
     }
   }
@@ -64,7 +65,7 @@ export class Scheduler {
     if (this.closed) return;
     const { engine, journal, runs, clock, publish } = this.context;
     yield* journal.catchUp();
-    while (engine.prepare(PREPARED_JOBS)) {
+    while (engine.prepare(PREPARED_JOBS, clock.now())) {
       yield;
       yield* journal.catchUp();
     }

@@ -221,6 +221,14 @@ test("a queue gives jobs a default time and bounds their limits, and a misspelt 
   await server.api("PATCH", `/jobs/${id}`, { limit: 9000 });
 });
 
+test("why says what has set a job's place, where that is not its priority or submission", async () => {
+  const { server, ok } = await lab();
+  await server.api("PATCH", "/queues/default", { strategy: "intelligent", agingInterval: 0.01 });
+  await server.submit("sleep 600", gpus(4));
+  const id = await server.submit("true", gpus(1));
+  expect(await ok(`why ${id}`)).toMatch(/^.*priority.* 1 .* 6\b/m);
+});
+
 test("fair share is refused with an order by submission, as a flag and in a file, and its settings read back", async () => {
   const { ok, json, refused, write } = await lab();
   await ok(

@@ -89,14 +89,15 @@ export class Lines {
   }
 
   /** Starts the clocks of the jobs that have come back into line. */
-  admitReturning(): void {
-    if (this.returning.size === 0) return;
+  admitReturning(now = this.world.now, mostJobs = Infinity): void {
+    let admitted = 0;
     for (const job of this.returning) {
+      if (admitted++ >= mostJobs) return;
+      this.returning.delete(job);
       this.withdraw(job);
-      job.returnedAt = this.world.now;
+      job.returnedAt = Math.max(now, this.world.now);
       job.failedAt = job.spec.failingSince;
     }
-    this.returning.clear();
   }
 
   /** Moves the jobs that have come to keep their place under fair share, and those that no longer do. */
