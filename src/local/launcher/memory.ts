@@ -15,6 +15,7 @@ export class MemoryGauge {
   private exactAtMs = 0;
   private exactTookMs = 0;
   private lastOver: number | undefined;
+  private held = new Map<number, { readonly sizes: string; readonly bytes: number }>();
 
   constructor(
     private readonly family: Family,
@@ -41,7 +42,7 @@ export class MemoryGauge {
   /** Undefined when an exact count is needed, but not yet due. */
   private read(): number | undefined {
     const pids = [...this.family.members.keys()];
-    const atMost = sum(pids.map(readHeld));
+    const atMost = this.readAtMost(pids);
     if (pids.length <= 1 || atMost <= this.peak) return atMost;
 
     const share = atMost > this.limit ? EXACT_SHARE_NEAR_LIMIT : EXACT_SHARE;
@@ -52,9 +53,23 @@ export class MemoryGauge {
     this.exactTookMs = this.exactAtMs - beganMs;
     return exact;
   }
+
+  /** With shared pages in full. A process is read again only if its sizes have changed, which costs far less to ask. */
+  private readAtMost(pids: readonly number[]): number {
+    const earlier = this.held;
+    this.held = new Map();
+    let total = 0;
+    for (const pid of pids) {
+      const sizes = readShortFile(`/proc/${pid}/statm`);
+      const known = earlier.get(pid);
+      const held = known?.sizes === sizes ? known : { sizes, bytes: readHeld(pid) };
+      this.held.set(pid, held);
+      total += held.bytes;
+    }
+    return total;
+  }
 }
 
-/** With shared pages in full. */
 function readHeld(pid: number): number {
   const status = readShortFile(`/proc/${pid}/status`);
   return sum(["RssAnon", "RssShmem", "VmSwap"].map((name) => bytesIn(status, name) ?? 0));

@@ -15,7 +15,7 @@ import { prepareInvocation } from "./wrapper.js";
 type Outcome = Omit<TaskEnd, "interrupted">;
 
 const FIRST_LOOK_MS = 50;
-const WATCH_MS = 500;
+const WATCH_MS = 1000;
 const CLEAR_MS = 100;
 const RETRY_MS = 1000;
 /** Only a pipe that was handed to a stranger, or a disk that hangs, keeps the log's copier this long. */
@@ -159,7 +159,10 @@ export class Task {
   }
 
   private async seeThrough(wrapper: ProcessInfo): Promise<Outcome> {
-    while (!this.isStopping && isStillRunning(wrapper)) await this.pause(WATCH_MS);
+    for (let pauseMs = FIRST_LOOK_MS; !this.isStopping && isStillRunning(wrapper); pauseMs *= 2) {
+      // All tasks that have run for a while look at the same moment, which costs one wake-up.
+      await this.pause(pauseMs < WATCH_MS ? pauseMs : WATCH_MS - (performance.now() % WATCH_MS) + 1);
+    }
     await this.clear(wrapper);
     return this.recordedOutcome("The process that watched it was killed.");
   }
