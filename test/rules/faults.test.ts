@@ -89,3 +89,31 @@ test("a preemptor that undoes a start waits for its victims, and leaves the free
   expect(lab.pass()).toMatchObject({ started: ["entitled"], evicted: ["victim"] });
   expect(lab.requeue("victim").pass().started).toEqual(["preemptor"]);
 });
+
+test("a gang takes no second subgroup where the one with its role is enough", () => {
+  const lab = cluster({ gpus: 1 }).submit(
+    "job",
+    {},
+    {
+      tasks: [
+        task("worker", { gpus: 1 }, { subgroup: "a" }),
+        task("lead", { gpus: 1 }, { subgroup: "b", role: "lead" }),
+      ],
+      minTasks: 1,
+      minTasksByRole: { lead: 1 },
+      subgroups: ["a", "b"].map((name) => ({ name, kind: "part", minTasks: 1 })),
+      minSubgroups: { part: 1 },
+    },
+  );
+
+  expect(lab.pass().starts).toMatchObject([{ tasks: [{ name: "lead" }] }]);
+});
+
+test("a job is preempting once any of its replicas is", () => {
+  const lab = cluster({ gpus: 8 }).queue("lab", undefined, { preemption: "priority" }).running({ gpus: 3 });
+  const tasks = [task("huge", { gpus: 9 }), task("a", { gpus: 3 }), task("b", { gpus: 3 })];
+  lab.submit("replicas", {}, { tasks, minTasks: 1, independent: true, priority: 9 });
+
+  expect(lab.pass()).toMatchObject({ started: ["replicas"], evicted: ["running"] });
+  expect(lab.why("replicas")).toMatchObject({ code: "Preempting" });
+});

@@ -50,6 +50,8 @@ export class Explainer {
     const { stopped } = bid.job.queue;
     if (stopped) return stopped;
     if (bid.isHeld) return PREEMPTING;
+    // A job has one standing, so its first replica speaks for one that has won room.
+    if (bid.job.spec.independent && bid.job.tasks.some((task) => task.isHeld)) return PREEMPTING;
 
     const walk = this.walkOf(this.state.lines.of(bid.job.queue));
     const { line } = walk;

@@ -24,9 +24,7 @@ interface Pile {
 export function hasChoice(job: Job, { gang, missing }: Split): boolean {
   if (gang.length === 0 || gang === job.tasks || missing > 0) return false;
   const waiting = job.tasks.filter((task) => task.isWaiting);
-  // A subgroup joins the gang whole, which can make the tasks before it needless.
-  const mayHaveSpare = job.spec.subgroups !== undefined && job.tasks.length > job.minTasks;
-  if (waiting.length === gang.length && !mayHaveSpare) return false;
+  if (waiting.length === gang.length) return false;
   const rules = distinct(waiting.flatMap(rulesOf));
   const portraits = new Set(portraitsOf(job, waiting).values());
   return portraits.size > 1 || new Set(waiting.map((task) => kindOf(task, rules))).size > 1;

@@ -32,6 +32,10 @@ export class Muster {
     return Math.max(0, this.job.minTasks - this.total);
   }
 
+  get spareInAll(): number {
+    return Math.max(0, this.total - this.job.minTasks);
+  }
+
   lackingInRole(role: string | undefined): number {
     const minimums = this.job.spec.minTasksByRole;
     const minimum = role !== undefined && minimums && Object.hasOwn(minimums, role) ? minimums[role] : 0;

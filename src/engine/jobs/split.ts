@@ -21,6 +21,7 @@ export function splitWaiting(job: Job): Split {
   }
   const recruiter = new Recruiter(job);
   recruiter.recruitGang();
+  if (subgroups) recruiter.dismissNeedless();
   const { missing } = recruiter.muster;
   const recruited = new Set(recruiter.recruits);
   const gang = job.tasks.filter((task) => recruited.has(task));
@@ -30,13 +31,15 @@ export function splitWaiting(job: Job): Split {
 class Recruiter {
   readonly muster: Muster;
   recruits: Task[] = [];
-  private readonly waiting: Set<Task>;
+  private readonly candidates: readonly Task[];
+  private waiting: Set<Task>;
   private readonly bySubgroup = new Map<string | undefined, Task[]>();
 
   constructor(job: Job) {
     this.muster = new Muster(job);
     const waiting = job.tasks.filter((task) => task.isWaiting);
-    this.waiting = new Set(waiting.sort((a, b) => Number(b.isHeld) - Number(a.isHeld)));
+    this.candidates = waiting.sort((a, b) => Number(b.isHeld) - Number(a.isHeld));
+    this.waiting = new Set(this.candidates);
     for (const task of this.waiting) {
       if (!this.bySubgroup.get(task.spec.subgroup)?.push(task))
         this.bySubgroup.set(task.spec.subgroup, [task]);
@@ -53,6 +56,26 @@ class Recruiter {
     }
     for (const task of this.waiting) if (muster.lackingInRole(task.spec.role) > 0) this.recruit(task);
     for (const task of this.waiting) if (muster.lackingInAll > 0) this.recruit(task);
+  }
+
+  /** A subgroup joins whole, which can make other recruits needless. The last to join are the first to go. */
+  dismissNeedless(): void {
+    const { muster } = this;
+    const dismiss = (tasks: readonly Task[]): boolean => {
+      for (const task of tasks) muster.add(task, -1);
+      const isNeedless = muster.isSound(tasks);
+      if (isNeedless) this.recruits = this.recruits.filter((task) => !tasks.includes(task));
+      else for (const task of tasks) muster.add(task, 1);
+      return isNeedless;
+    };
+    for (const task of this.recruits.toReversed()) {
+      if (muster.spareInAll === 0) break;
+      if (!this.recruits.includes(task) || dismiss([task])) continue;
+      dismiss(this.recruits.filter(({ spec }) => spec.subgroup === task.spec.subgroup));
+    }
+
+    const kept = new Set(this.recruits);
+    this.waiting = new Set(this.candidates.filter((task) => !kept.has(task)));
   }
 
   /** A subgroup that has yet to start offers only its minimum. */
