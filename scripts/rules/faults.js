@@ -49,8 +49,8 @@ export const FAULTS = {
   "guarantees-are-lent": fault(
     "rules",
     "queues/quota.ts",
-    "Math.max(0, this.parent.headroom(resource))",
-    "Infinity",
+    "this.guarantee.forEach(",
+    "this.guarantee.fill(0).forEach(",
   ),
   "protected-jobs-borrow": fault("rules", "jobs/limits.ts", '(when === "empty" ? 0 : held)', "0"),
   "holders-hold-nobody": fault(
@@ -78,7 +78,7 @@ export const FAULTS = {
     "plan",
   ),
   "claims-refuse-nothing": fault(
-    "rules",
+    "reference",
     "pass/claim.ts",
     "return need && this.objection(need, false, Infinity);",
     "return undefined;",

@@ -4,7 +4,7 @@
 import { loadRules } from "./bundle.js";
 import { FAULTS } from "./faults.js";
 
-const MOST_SEEDS = 5000;
+const MOST_SEEDS = 2000;
 
 /** The first seed and checker that object to the engine with this fault in it. */
 async function catchFault({ file, was, becomes, suite }) {

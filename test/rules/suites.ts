@@ -111,7 +111,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   },
   "search-evicting": {
     shows: "the search equals brute force after evictions",
-    scenario: (seed) => searchScenario(seed, { queue: { preemption: "priority" } }),
+    scenario: (seed) => searchScenario(seed, { preemption: "priority" }),
     checkers: {
       ...VALID,
       evictsIfThatMakesItFit: search.evictsIfThatMakesItFit,
@@ -120,7 +120,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   },
   "search-reserving": {
     shows: "the search equals brute force at a reservation's time",
-    scenario: (seed) => searchScenario(seed, { queue: { strategy: "backfill" } }),
+    scenario: (seed) => searchScenario(seed, { strategy: "backfill" }),
     checkers: {
       ...VALID,
       reservesTheEarliestTime: search.reservesTheEarliestTime,

@@ -16,6 +16,8 @@ export class History {
   staying!: Ledger;
   /** The jobs whose gangs wait in line after this pass. */
   waiting: readonly Job[] = [];
+  /** With those that are being evicted, which may be in line with their other tasks. */
+  mayWait: readonly Job[] = [];
   shares!: Shares;
   /** What the engine says of each job. It is here to be checked. */
   standings: ReadonlyMap<Job, Standing | undefined> = new Map();
@@ -41,6 +43,9 @@ export class History {
       (job) => isInLine(job) && !after.seats.some((seat) => seat.job === job),
     );
 
+    this.mayWait = [...setup.jobs.values()].filter(
+      (job) => isInLine(job) && this.staying.seatsOf(job).length === 0 && after.waitingTasks(job).length > 0,
+    );
     this.shares = new Shares(
       moment.before,
       moment.before.only((seat) => !leaving.has(seat)),
@@ -73,7 +78,7 @@ export class History {
     const { setup, after } = this.moment;
     const queue = setup.queueOf(job);
     const bound = certainty === "surely" ? 0 : Number.MIN_VALUE;
-    return this.waiting.filter(
+    return (certainty === "surely" ? this.waiting : this.mayWait).filter(
       (other) =>
         other !== job &&
         other.spec.queue === queue.name &&
@@ -82,11 +87,11 @@ export class History {
   }
 
   /** Elastic tasks come after the waiting gangs of their priority, and don't age. */
-  aheadOfElasticTasks(job: Job): Job[] {
+  aheadOfElasticTasks(job: Job, certainty: Certainty): Job[] {
     const { setup, after } = this.moment;
     const queue = setup.queueOf(job);
     const rank = rankOf(queue, job, job.spec.submittedAt);
-    return this.waiting.filter(
+    return (certainty === "surely" ? this.waiting : this.mayWait).filter(
       (other) => other.spec.queue === queue.name && rankOf(queue, other, after.now) >= rank,
     );
   }
@@ -127,7 +132,7 @@ export class History {
   /** By its strategy, or as an overdue job that holds its line. */
   mayReserve(job: Job): boolean {
     const { setup } = this.moment;
-    if (!this.waiting.includes(job) || canNeverFit(setup, job)) return false;
+    if (!this.mayWait.includes(job) || canNeverFit(setup, job)) return false;
     return reserves(setup.queueOf(job)) || (this.holdsLine(job, "maybe") && this.isOverdue(job, "maybe"));
   }
 
@@ -149,6 +154,10 @@ export class History {
     for (const job of failedNotAfter.keys())
       if (!this.waiting.includes(job) || isUpset(job)) failedNotAfter.delete(job);
 
+    for (const job of this.mayWait) {
+      if (!this.waiting.includes(job) && !failedNotBefore.has(job))
+        failedNotBefore.set(job, job.spec.submittedAt);
+    }
     for (const job of this.waiting.filter((each) => !failedNotAfter.has(each))) {
       const queue = setup.queueOf(job);
       const isSkipped = queue.oversized === "skip" && canNeverFit(setup, job);

@@ -103,7 +103,9 @@ export const nothingPassesAHolder: Checker = (moment, history) => {
   for (const [job, , ledger] of startsInTurn(moment)) {
     if (moment.setup.queueOf(job).block === "rivals") continue;
     const ahead =
-      ledger.seatsOf(job).length > 0 ? history.aheadOfElasticTasks(job) : history.ahead(job, "surely");
+      ledger.seatsOf(job).length > 0
+        ? history.aheadOfElasticTasks(job, "surely")
+        : history.ahead(job, "surely");
     const holder = ahead.find((other) => history.holdsLine(other, "surely"));
     assert(
       !holder || mayGoFirst(moment, history, job),
@@ -122,7 +124,7 @@ export const overtakersDelayNobody: Checker = (moment, history) => {
   if (changes.some(({ kind }) => kind !== "submit")) overtakers.clear();
   for (const job of overtakers.keys()) if (!history.waiting.includes(job)) overtakers.delete(job);
   // The first of a line may itself be waiting for another queue's reservation or claim, or for held room.
-  if (new Set(history.waiting.map(({ spec }) => spec.queue)).size !== 1 || history.preemptors.size > 0)
+  if (new Set(history.mayWait.map(({ spec }) => spec.queue)).size !== 1 || history.preemptors.size > 0)
     return;
 
   for (const [job, seats, present] of startsInTurn(moment)) {

@@ -136,7 +136,7 @@ function judgeOversized(it: Case): string | undefined {
 
 function judgeBlocked({ after, history, job, blocker }: Case): string | undefined {
   const ahead =
-    after.seatsOf(job).length > 0 ? history.aheadOfElasticTasks(job) : history.ahead(job, "maybe");
+    after.seatsOf(job).length > 0 ? history.aheadOfElasticTasks(job, "maybe") : history.ahead(job, "maybe");
   if (!blocker || !ahead.includes(blocker)) return "the job named is not ahead in its line";
   return history.holdsLine(blocker, "maybe") ? undefined : "the job named does not hold the line";
 }
@@ -155,13 +155,13 @@ function judgeOverused({ setup, before, after, history, job, asks, blocker }: Ca
       : "it names no job that waits";
   }
   if (blocker.spec.queue === job.spec.queue) return "the job named is in its own queue";
-  if (canNeverFit(setup, blocker) || !history.waiting.includes(blocker))
+  if (canNeverFit(setup, blocker) || !history.mayWait.includes(blocker))
     return "the job named can claim nothing";
 
   const least = before.only((seat) => staying.seats.includes(seat));
   const mayOvershoot = history.holdsLine(blocker, "maybe") || history.mayReserve(blocker);
   const isClaimed = (resource: string): boolean =>
-    asksOf(after, blocker).some((tasks) => {
+    asksOf(staying, blocker).some((tasks) => {
       const [request, left] = [
         requestOf(tasks, resource),
         shares.left(least, setup.queueOf(blocker), resource),
@@ -186,7 +186,7 @@ function judgeReserved(it: Case): string | undefined {
   }
   const at = reason.until ?? Infinity;
   if (at < Infinity && after.now + (job.spec.limit ?? Infinity) <= at && history.preemptors.size === 0) {
-    if (history.waiting.filter((other) => history.mayReserve(other)).length === 1)
+    if (history.mayWait.filter((other) => history.mayReserve(other)).length === 1)
       return "it would end in time";
   }
 

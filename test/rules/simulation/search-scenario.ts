@@ -3,22 +3,21 @@ import { Draw, PLACEMENT_FEATURES } from "./draw.js";
 import { callsAt, type Scenario } from "./scenario.js";
 
 export const GANG = "gang";
-export const GANG_ARRIVES = 1;
+const GANG_ARRIVES = 1;
 
-export interface SearchOptions {
-  readonly queue?: Partial<QueueSpec>;
-  readonly without?: readonly (typeof PLACEMENT_FEATURES)[number][];
-  readonly mostNodes?: number;
-  readonly mostTasks?: number;
-}
+const EMPHASES = [
+  [],
+  ["unlike tasks"],
+  ["unlike tasks", "topology"],
+  ["topology", "elastic tasks"],
+  ["unlike tasks"],
+] as const;
 
 /** One queue without quotas, some small jobs, and then a gang that outranks them. Only the search decides its fate. */
-export function searchScenario(seed: number, options: SearchOptions = {}): Scenario {
-  const { queue, without = [], mostNodes = 5, mostTasks = 5 } = options;
-  const maybe = PLACEMENT_FEATURES.filter((feature) => !without.includes(feature));
-  const draw = new Draw(seed, { maybe, always: seed % 4 > 0 ? ["unlike tasks"] : [] });
+export function searchScenario(seed: number, queue?: Partial<QueueSpec>): Scenario {
+  const draw = new Draw(seed, { maybe: PLACEMENT_FEATURES, always: EMPHASES[seed % EMPHASES.length] });
   const { dice } = draw;
-  const nodes = dice.times(2, mostNodes, (n) => draw.node(`n${n}`));
+  const nodes = dice.times(2, 5, (n) => draw.node(`n${n}`));
   const others = dice.times(0, nodes.length + 2, (n) => {
     const { tasks } = draw.gang(`j${n}`, dice.pick([1, 1, 2]));
     const preemptible = dice.chance(0.2) ? false : undefined;
@@ -34,7 +33,7 @@ export function searchScenario(seed: number, options: SearchOptions = {}): Scena
     {
       at: GANG_ARRIVES,
       kind: "submit",
-      job: { ...gang, ...draw.gang(GANG, dice.between(2, mostTasks)) },
+      job: { ...gang, ...draw.gang(GANG, dice.between(2, 5)) },
       runTime: 10,
     },
   ];
