@@ -1,4 +1,4 @@
-// adaptive beside backfill and traverse on changed logs and made-up labs, to show where its gains hold.
+// adaptive beside backfill on changed logs and made-up labs, to show where its gains hold.
 // HEADWAY_TEST_DATA=FOLDER node bench/adaptive.js. Without the folder, only the made-up labs are replayed.
 
 import { execFileSync } from "node:child_process";
@@ -10,7 +10,7 @@ import { printHeading } from "./support.js";
 
 const GENERATOR = fileURLToPath(new URL("../examples/synthetic-gpu-jobs.js", import.meta.url));
 const SEEDS = [11, 12, 13, 14, 15];
-const STRATEGIES = ["adaptive", "backfill", "priority-based-traverse"];
+const STRATEGIES = ["adaptive", "backfill"];
 
 const FILES = {
   KTH: "schedules/KTH-SP2.swf.gz",
@@ -43,22 +43,27 @@ const WORKLOADS = [
   ["KTH", "all times / 60", faster(60)],
   ["KTH", "no users", each(() => ({ user: undefined }))],
   ["KTH", "no limits", each(() => ({ limit: undefined }))],
+  ["NASA", "(no limits) load x 1.25", load(1.25)],
   ["NASA", "(no limits) load x 1.4", load(1.4)],
   ["Philly", "(no limits or users) on 640 GPUs", (jobs) => jobs, { [GPU]: 640 }],
 ];
 
 function printRow(name, trace, capacity) {
-  const [adaptive, backfill, traverse] = compare(trace, { capacity, strategies: STRATEGIES }).results;
+  const [adaptive, backfill] = compare(trace, { capacity, strategies: STRATEGIES }).results;
   const ratios = [
     adaptive.meanBoundedSlowdown / backfill.meanBoundedSlowdown,
     adaptive.maxWait / backfill.maxWait,
-    adaptive.meanWait / traverse.meanWait,
+    adaptive.meanWait / backfill.meanWait,
   ];
-  console.log(`| ${name} | ${ratios.map((ratio) => ratio.toFixed(2)).join(" | ")} |`);
+  const isMet = ratios[0] <= 1 && ratios[1] <= 1.5;
+  console.log(
+    `| ${name} | ${ratios.map((ratio) => ratio.toFixed(2)).join(" | ")} |${isMet ? "" : " MISSED"}`,
+  );
+  if (!isMet) process.exitCode = 1;
 }
 
-printHeading("adaptive on other workloads");
-console.log("| Workload | Slowdown / backfill's | Max wait / backfill's | Mean wait / traverse's |");
+printHeading("adaptive on other workloads. Targets: at most 1 for slowdown, and 1.5 for the worst wait");
+console.log("| Workload | Slowdown / backfill's | Max wait / backfill's | Mean wait / backfill's |");
 console.log("|---|--:|--:|--:|");
 const folder = process.env.HEADWAY_TEST_DATA;
 for (const [log, changed, change, capacity] of folder ? WORKLOADS : []) {

@@ -1,19 +1,19 @@
 // What each strategy does to public traces: the tables of docs/strategies.md, and adaptive's targets.
-// HEADWAY_TEST_DATA=FOLDER node bench/strategies.js [KTH] [CTC] [HPC2N] [NASA] [Philly] [fairness]
+// HEADWAY_TEST_DATA=FOLDER node bench/strategies.js [KTH] [CTC] [HPC2N] [NASA] [Philly] [fair-share]
 
 import { join } from "node:path";
 import { GPU } from "../dist/engine/index.js";
 import { compare, readTraceFile } from "../dist/replay/index.js";
-import { describeReplay, overallTable, queueTable } from "../dist/replay/results/tables.js";
+import { describeReplay, overallTable } from "../dist/replay/results/tables.js";
+import { formatSlowdown, formatWait, nameOf } from "../dist/replay/wording.js";
 import { printFigure, printHeading } from "./support.js";
 
-const PHILLY = { file: "traces/philly.csv.gz", capacity: { [GPU]: 800 } };
 const TRACES = {
   KTH: { file: "schedules/KTH-SP2.swf.gz", hasTargets: true },
   CTC: { file: "schedules/CTC-SP2.swf.gz", hasTargets: true },
   HPC2N: { file: "traces/HPC2N-2002-2.2-cln.swf.gz", hasTargets: true },
   NASA: { file: "traces/NASA-iPSC-1993-3.1-cln.swf.gz" },
-  Philly: { ...PHILLY, columns: { queue: "" } },
+  Philly: { file: "traces/philly.csv.gz", capacity: { [GPU]: 800 }, columns: { queue: "" } },
 };
 
 /** These traces have no priorities, so the creationtime-* strategies equal the priority-* ones. */
@@ -59,16 +59,29 @@ async function measure(name, { file, capacity, columns, hasTargets }) {
   return figureOf("adaptive", "meanBoundedSlowdown") / figureOf("backfill", "meanBoundedSlowdown");
 }
 
-async function measureFairness() {
-  const trace = await readTraceFile(join(folder, PHILLY.file));
-  const lending = compare(trace, { capacity: PHILLY.capacity, strategies: STRATEGIES });
-  printTable("Philly in its 15 queues, of equal weight", overallTable(lending));
-  const adaptive = lending.results.filter((result) => result.strategy === "adaptive");
-  printTable("The same by queue, under adaptive", queueTable({ ...lending, results: adaptive }));
-
-  const queues = adaptive[0].byQueue.map(({ queue }) => ({ name: queue, preemption: "reclaim" }));
-  const reclaiming = compare(trace, { capacity: PHILLY.capacity, strategies: STRATEGIES, queues });
-  printTable("Philly in 15 queues that reclaim their loans", overallTable(reclaiming));
+/** Fair share between users, on the logs that have users. */
+async function measureFairShare(name) {
+  const trace = await readTraceFile(join(folder, TRACES[name].file));
+  const { results } = compare(trace, {
+    strategies: ["backfill", "adaptive"],
+    fairShare: ["none", "past-use"],
+  });
+  const rows = results.map((result) => {
+    const { lighterUsers: light, meanWait, maxWait, meanBoundedSlowdown } = result;
+    const waits = [light.meanWait, light.p99Wait, meanWait, maxWait].map(formatWait);
+    return { cells: [nameOf(result), ...waits, formatSlowdown(meanBoundedSlowdown)] };
+  });
+  const titles = [
+    "Strategy",
+    "Lighter half: mean wait",
+    "p99 wait",
+    "All: mean wait",
+    "Max wait",
+    "Slowdown",
+  ];
+  const [{ lighterUsers, byUser }] = results;
+  const title = `${name}: the lighter ${lighterUsers.users} of ${byUser.length} users have ${lighterUsers.jobs} jobs`;
+  printTable(title, { titles, nameColumns: 1, rows });
 }
 
 printHeading("Strategies on public traces");
@@ -78,10 +91,10 @@ if (folder) {
     const ratio = await measure(name, trace);
     if (trace.hasTargets) ratios.push(ratio);
   }
-  if (isWanted("fairness")) await measureFairness();
+  for (const name of isWanted("fair-share") ? ["KTH", "CTC", "HPC2N"] : []) await measureFairShare(name);
   if (ratios.length === 3) {
     const name = "\nadaptive's slowdown over backfill's, geometric mean of KTH, CTC and HPC2N";
-    printFigure({ name, value: Math.cbrt(ratios.reduce((product, ratio) => product * ratio)), atMost: 0.55 });
+    printFigure({ name, value: Math.cbrt(ratios.reduce((product, ratio) => product * ratio)), atMost: 0.4 });
   }
 } else {
   console.log("Skipped, as HEADWAY_TEST_DATA does not name a folder of public traces.");

@@ -46,7 +46,7 @@ export type Engine = Pick<
 
 export type SimulateOptions = Pick<
   CompareOptions,
-  "strategies" | "capacity" | "nodes" | "queues" | "legacyBlocking"
+  "strategies" | "fairShare" | "halfLife" | "capacity" | "nodes" | "queues" | "legacyBlocking"
 >;
 
 export function createEngine(options: EngineOptions = {}): Engine {
@@ -71,10 +71,10 @@ export function createEngine(options: EngineOptions = {}): Engine {
 
 /** Replays a trace under each of `strategies`, or once with each queue's own. */
 export function simulate(trace: Trace, options: SimulateOptions = {}): Comparison {
-  const { strategies, capacity, nodes, queues, legacyBlocking } = options;
+  const { strategies, fairShare, halfLife, capacity, nodes, queues, legacyBlocking } = options;
   for (const strategy of strategies ?? []) checkStrategy(strategy);
   for (const queue of queues ?? []) checkStrategy(queue.strategy);
-  return compare(trace, { strategies, capacity, nodes, queues, legacyBlocking });
+  return compare(trace, { strategies, fairShare, halfLife, capacity, nodes, queues, legacyBlocking });
 }
 
 function checkStrategy(name: StrategyName | undefined): void {

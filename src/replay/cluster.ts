@@ -48,7 +48,7 @@ function pooledCluster(
   // A resource that nothing limits decides nothing. Without it, many more jobs look alike to the engine.
   const limits = [
     capacity,
-    ...queues.flatMap((queue) => [queue.capability, queue.deserved, queue.guarantee]),
+    ...queues.flatMap((queue) => [queue.capability, queue.deserved, queue.guarantee, queue.userCapability]),
   ];
   const resources = TRACE_RESOURCES.filter((resource) => limits.some((limit) => limit && resource in limit));
   const splitsGpus = (demand: Demand): boolean => GPU in capacity && sharesGpu(demand);

@@ -1,6 +1,6 @@
 /** What a replay found: plain data, for JSON, a worker thread or a browser. Times are seconds. */
 
-import type { Resources } from "../engine/model.js";
+import type { QueueSpec, Resources } from "../engine/model.js";
 import type { StrategyName } from "../engine/strategy-names.js";
 import type { ColumnUse } from "./trace.js";
 
@@ -10,6 +10,8 @@ export type StrategyLabel = StrategyName | "per-queue";
 /** What tells one replay of a trace from another. */
 export interface Setup {
   readonly strategy: StrategyLabel;
+  /** Only where it was set on all queues for the replay. */
+  readonly fairShare?: QueueSpec["fairShare"];
 }
 
 export interface WaitFigures {

@@ -48,13 +48,13 @@ export function describeSkipped(skipped: Readonly<Record<string, number>>): stri
     .join(", ");
 }
 
-export function setupOf({ strategy }: Setup): Setup {
-  return { strategy };
+export function setupOf({ strategy, fairShare }: Setup): Setup {
+  return { strategy, ...(fairShare && { fairShare }) };
 }
 
 /** What a replay is called in tables and charts. */
-export function nameOf({ strategy }: Setup): string {
-  return strategy;
+export function nameOf({ strategy, fairShare }: Setup): string {
+  return fairShare === "past-use" ? `${strategy} + fair share` : strategy;
 }
 
 export function isRecommended({ recommendation }: Comparison, result: Setup): boolean {

@@ -1,6 +1,8 @@
 /** The jobs of a trace that can run on a cluster, ready to be replayed under any strategy. */
 
+import type { QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
+import { defaultLimit, longestLimit } from "../backend/queue-access.js";
 import {
   CPU,
   checkQueueTree,
@@ -11,11 +13,12 @@ import {
   MEMORY,
   type QueueSpec,
   type QueueStatus,
+  ROOT_QUEUE,
 } from "../engine/index.js";
 import { buildCluster, type Cluster, type ClusterOptions } from "./cluster.js";
 import { type Demand, type Trace, type TraceJob, totalOf } from "./trace.js";
 import type { Variant } from "./variants.js";
-import { describeSkipped } from "./wording.js";
+import { countOf, describeSkipped } from "./wording.js";
 
 export interface Workload {
   readonly name: string;
@@ -34,7 +37,7 @@ export interface Workload {
 }
 
 export function prepareWorkload(given: Trace, options: ClusterOptions): Workload {
-  const trace = withQueuesSpeltAsIn(options.queues ?? [], given);
+  const trace = withQueueLimits(options.queues ?? [], withQueuesSpeltAsIn(options.queues ?? [], given));
   const cluster = buildCluster(trace, options);
   const queues = allQueues(trace, options.queues ?? []);
   const findObstacle = obstacleFinder(cluster, queues);
@@ -83,6 +86,7 @@ export function createEngine(
   const engine = new Engine(options);
   for (const node of cluster.nodes) engine.setNode(node);
   for (const [name, nodes] of cluster.pools) engine.setPool(name, nodes);
+  if (variant.fairShare) engine.setQueue({ name: ROOT_QUEUE, ...variant });
   for (const queue of queues) engine.setQueue({ ...queue, ...variant });
   return engine;
 }
@@ -116,6 +120,30 @@ function withQueuesSpeltAsIn(queues: readonly QueueSpec[], trace: Trace): Trace 
       `The trace's queue '${from}' was taken for '${to}', from which it differs only in letter case.`,
   );
   return { ...trace, jobs, notes: [...trace.notes, ...notes] };
+}
+
+/** `default-time` and `max-time`. A job runs for as long as it really did, even where they would have stopped it. */
+function withQueueLimits(queues: readonly QueueDefinition[], trace: Trace): Trace {
+  if (queues.every(({ defaultTime, maxTime }) => (defaultTime ?? maxTime) === undefined)) return trace;
+  const byName = new Map(queues.map((queue) => [queue.name, queue]));
+  function lineageOf(name: string): QueueDefinition[] {
+    const names = new Set([name]);
+    for (const each of names) names.add(byName.get(each)?.parent ?? ROOT_QUEUE);
+    return [...names].flatMap((each) => byName.get(each) ?? []);
+  }
+  const lineages = new Map(
+    Array.from(new Set(trace.jobs.map(({ queue }) => queue)), (name) => [name, lineageOf(name)]),
+  );
+
+  let tooLong = 0;
+  const jobs = trace.jobs.map((job) => {
+    const lineage = lineages.get(job.queue) ?? [];
+    const allowed = Math.min(job.limit ?? defaultLimit(lineage) ?? Infinity, longestLimit(lineage));
+    if (job.duration > allowed) tooLong += 1;
+    return allowed === Infinity ? job : { ...job, limit: Math.max(allowed, job.duration) };
+  });
+  const note = `${countOf(tooLong, "job")} ran longer than default-time or max-time allows, and ran whole here too.`;
+  return { ...trace, jobs, notes: tooLong > 0 ? [...trace.notes, note] : trace.notes };
 }
 
 function allQueues(trace: Trace, given: readonly QueueSpec[]): QueueSpec[] {

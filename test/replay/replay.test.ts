@@ -326,3 +326,49 @@ test("without priorities, eight strategies take five replays", async () => {
     planComparison(await read(THREE_JOBS), { ...gpus(4), strategies: STRATEGY_NAMES }).variants,
   ).toHaveLength(5);
 });
+
+describe("fair share", () => {
+  const FLOOD = `submit,duration,gpus,user\n${"0,100,1,ana\n".repeat(20)}50,100,1,bo`;
+
+  test("is compared on and off in one run", async () => {
+    const { results, recommendation } = compare(await read(FLOOD), {
+      ...gpus(1),
+      fairShare: ["none", "past-use"],
+    });
+    expect(results).toMatchObject([
+      { strategy: TRAVERSE, fairShare: "none", lighterUsers: { meanWait: 1950 } },
+      { strategy: TRAVERSE, fairShare: "past-use", lighterUsers: { meanWait: 50 } },
+    ]);
+    expect(recommendation).toMatchObject({ fairShare: "past-use" });
+  });
+
+  test("holds between queues too", async () => {
+    const trace = await read(FLOOD.replace("user", "queue"));
+    const [result] = compare(trace, { ...gpus(1), fairShare: ["past-use"] }).results;
+    expect(result?.byQueue).toMatchObject([{ queue: "ana" }, { queue: "bo", maxWait: 50 }]);
+  });
+
+  test("gives way to submission order, with a note", async () => {
+    const queues = [{ name: "default", fairShare: "past-use" } as const];
+    const { results, notes } = compare(await read(FLOOD), {
+      ...gpus(1),
+      queues,
+      strategies: ["creationtime-based-fifo", FIFO],
+    });
+    // Under FIFO, the one job of Ana's that already holds the line keeps its place.
+    expect(results.map(({ lighterUsers }) => lighterUsers?.meanWait)).toEqual([1950, 150]);
+    expect(notes).toEqual([expect.stringContaining("keep to submission order")]);
+  });
+});
+
+test("a queue's default-time gives limits to jobs that have none, and jobs that outran it are counted", async () => {
+  // Only its limit shows that "small" ends before "first" does.
+  const trace = "id,submit,duration,gpus,queue\nfirst,0,100,2,long\nbig,10,500,4,long\nsmall,20,50,1,short";
+  const queues = [
+    { name: "root", defaultTime: 100 },
+    { name: "short", defaultTime: 60 },
+  ];
+  const { starts, comparison } = await run(trace, "backfill", { ...gpus(4), queues });
+  expect(starts).toEqual({ first: 0, small: 20, big: 100 });
+  expect(comparison.notes).toEqual([expect.stringContaining("1 job ran longer than default-time")]);
+});

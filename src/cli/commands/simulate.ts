@@ -18,13 +18,24 @@ import {
   userTable,
 } from "../../replay/results/tables.js";
 import { describeColumns, nameOf } from "../../replay/wording.js";
-import { amountFlag, examples, listFlag, type OutputFormat, outputOption, strategyFlag } from "../flags.js";
+import {
+  amountFlag,
+  durationFlag,
+  examples,
+  listFlag,
+  type OutputFormat,
+  outputOption,
+  strategyFlag,
+} from "../flags.js";
 import { color, inform, print, printJson, safeText, warn } from "../output.js";
 
+type FairShare = NonNullable<QueueSpec["fairShare"]>;
 type Pair = readonly [field: string, value: string];
 
 interface SimulateOptions extends Pick<ReadOptions, "dateOrder" | "decimal"> {
   readonly strategy?: readonly (readonly StrategyName[])[];
+  readonly fairShare?: readonly FairShare[];
+  readonly halfLife?: number;
   readonly cpus?: number;
   readonly gpus?: number;
   readonly memory?: number;
@@ -51,6 +62,8 @@ export function define(command: Command): void {
       "SWF, sacct --parsable2 or --json, openb, Philly or CSV; may be gzipped; - for stdin",
     )
     .option("--strategy <names>", "for all queues: names, or all (default: each queue's own)", strategiesFlag)
+    .option("--fair-share <rule>", "for all queues: past-use, none, or both to compare them", fairShareFlag)
+    .option("--half-life <time>", "for all queues: after which past use counts half", durationFlag)
     .option("--cpus <n>", "CPUs of one pooled node", amountFlag(CPU))
     .option("--gpus <n>", "GPUs of one pooled node", amountFlag(GPU))
     .option("--memory <quantity>", "memory of one pooled node", amountFlag(MEMORY))
@@ -70,6 +83,7 @@ export function define(command: Command): void {
       examples(
         "headway simulate examples/synthetic-gpu-jobs.csv --gpus 64 --strategy all --report report.html",
         "headway history | headway simulate - --gpus 8 --strategy fifo,backfill,adaptive",
+        "headway simulate sacct.txt --gpus 64 --strategy backfill --fair-share both",
         "headway simulate sacct.txt --nodes nodes.yaml -f queues.yaml --column queue=account",
       ),
     )
@@ -80,6 +94,15 @@ const strategiesFlag = listFlag((text): readonly StrategyName[] =>
   text.toLowerCase() === "all" ? STRATEGY_NAMES : [strategyFlag(text)],
 );
 
+const FAIR_SHARES: readonly FairShare[] = ["none", "past-use"];
+
+function fairShareFlag(text: string): readonly FairShare[] {
+  const words = text.toLowerCase().split(",");
+  const rules = FAIR_SHARES.filter((rule) => words.includes(rule) || words.includes("both"));
+  if (rules.length >= words.length) return rules;
+  throw new InvalidArgumentError("Write past-use, none or both.");
+}
+
 function pair(text: string): Pair {
   const [, name = "", value = ""] = /^([^=]*)=(.*)$/.exec(text) ?? [];
   const field = TRACE_FIELDS.find((known) => known === name.trim().toLowerCase());
@@ -88,12 +111,12 @@ function pair(text: string): Pair {
 }
 
 async function simulate(path: string, options: SimulateOptions): Promise<void> {
-  const { schedule, report, legacyBlocking } = options;
+  const { schedule, report, legacyBlocking, fairShare, halfLife } = options;
   const strategies = [...new Set(options.strategy?.flat())];
-  if (schedule !== undefined && strategies.length > 1) {
+  if (schedule !== undefined && (strategies.length > 1 || (fairShare?.length ?? 0) > 1)) {
     throw new HeadwayError(
       "invalid",
-      "--schedule holds the starts of one strategy. Give --strategy only one.",
+      "--schedule holds the starts of one strategy. Give --strategy and --fair-share only one each.",
     );
   }
   const isGiven = (file: string | undefined): file is string => file !== undefined;
@@ -117,6 +140,8 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
       nodes,
       queues,
       strategies,
+      fairShare,
+      halfLife,
       legacyBlocking,
       onProgress,
       onSchedule: schedule && csv ? (jobs) => writeFile(schedule, csv.scheduleCsv(jobs)) : undefined,

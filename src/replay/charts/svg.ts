@@ -20,7 +20,7 @@ export interface Layout {
   readonly nameHeight: number;
 }
 
-export const WIDE: Layout = { width: 760, nameWidth: 200, nameHeight: 0 };
+export const WIDE: Layout = { width: 760, nameWidth: 270, nameHeight: 0 };
 export const NARROW: Layout = { width: 340, nameWidth: 0, nameHeight: 20 };
 export const FONT_SIZE = 12;
 

@@ -69,6 +69,7 @@ const TERMS = {
   Utilization: "Finished work over capacity, from the first submission to the last end.",
   "Share received": "How much of what a queue deserved, and had jobs for, it really held.",
   Fairness: "Jain's index of the queues' shares received: 1 when all fare alike.",
+  "Lighter half": "The mean wait of the jobs of the half of the users that used least.",
   "Weighed wait":
     "The geometric mean of each job size's mean and worst wait, where each user of a size counts alike. The lowest is recommended.",
 };

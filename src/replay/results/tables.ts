@@ -49,11 +49,13 @@ export function describeReplay({ jobs, capacity, nodes, skipped, skippedByCause 
 export function overallTable(comparison: Comparison): TextTable {
   const { results, resource, recommendation } = comparison;
   const hasQueues = results.some((result) => result.byQueue.length > 1);
+  const hasFairShare = results.some(({ fairShare, lighterUsers }) => fairShare && lighterUsers);
   const hasPreemptions = results.some((result) => result.preemptions > 0);
   return {
     titles: [
       "Strategy",
       ...FIGURE_TITLES,
+      ...(hasFairShare ? ["Lighter half"] : []),
       ...(recommendation ? ["Weighed wait"] : []),
       ...(hasQueues ? ["Fairness"] : []),
       ...(hasPreemptions ? ["Preemptions", "Lost work"] : []),
@@ -64,6 +66,7 @@ export function overallTable(comparison: Comparison): TextTable {
       cells: [
         nameOf(result),
         ...figureCells(result),
+        ...(hasFairShare ? [formatWait(result.lighterUsers?.meanWait ?? 0)] : []),
         ...(recommendation ? [formatWait(result.weighedWait)] : []),
         ...(hasQueues ? [result.fairness.toFixed(3)] : []),
         ...(hasPreemptions ? [formatCount(result.preemptions), formatWork(result.lostWork, resource)] : []),
