@@ -230,6 +230,17 @@ describe("a GPU that is out of service", () => {
     expect((await machine.ended(second)).state).toBe("succeeded");
   });
 
+  test("a server starts without an nvidia-smi that hangs, and its jobs wait for GPUs that are real", async () => {
+    const { smi, machine, uuids } = lab(1, { gpus: 1 });
+    smi.hang(true);
+    await machine.start();
+    const id = await machine.submit(SHOW, { gpus: 1 });
+    expect(machine.job(id).state).toBe("pending");
+    smi.hang(false);
+    await machine.ended(id);
+    expect(await machine.output(id)).toBe(`${uuids[0]}\n`);
+  });
+
   test("an nvidia-smi that hangs holds up no start, failure, cancellation or shutdown", async () => {
     const { smi, machine, states } = lab(2);
     await machine.start();
