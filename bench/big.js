@@ -112,8 +112,7 @@ function stalls() {
     const change = (action, body) => () => server.api("POST", `/jobs/${id}/${action}`, body);
     const requests = {
       "Five waits for an ended array": () => times(5, read("/jobs/1/wait")),
-      "Its details, jobs and log": () =>
-        Promise.all(["/jobs/1", "/jobs?id=1", "/jobs/1/log?tailBytes=0"].map((it) => read(it)())),
+      "Its details and jobs": () => Promise.all(["/jobs/1", "/jobs?id=1"].map((path) => read(path)())),
       "20 dry runs of an array": () =>
         times(20, () => server.api("POST", "/jobs/preview", { ...job, after: ["1"] })),
       "Submit an array": submit(),
@@ -126,6 +125,7 @@ function stalls() {
       "Change its priority": change("priority", { priority: 0 }),
       "Change its queue's strategy": () => server.api("PATCH", "/queues/default", { strategy: "backfill" }),
       "Cancel it": change("cancel"),
+      "Read its log": () => read(`/jobs/${id}/log`)(),
       "Submit an array after a job": submit({ after: [gate] }),
       "Cancel that job, and so the array": async () => {
         await server.api("POST", `/jobs/${gate}/cancel`);

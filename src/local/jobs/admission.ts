@@ -1,6 +1,7 @@
 /** Whether a submission is accepted, and as what. */
 
 import { basename } from "node:path";
+import { distinctIndexes } from "../../backend/array-indexes.js";
 import type { Caller, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
@@ -67,7 +68,7 @@ export class Admission {
     };
     this.checkFitsMachine(submission);
     this.checkNotOversized(newJob({ ...draft, id: 0 }, undefined, priority), now);
-    const indexes = array ? [...new Set(array.indexes)].sort((a, b) => a - b) : [undefined];
+    const indexes = array ? distinctIndexes(array.indexes) : [undefined];
     const unknown = waitsOf(draft)
       .map(awaitedId)
       .find((id) => !this.finder.exists(id));

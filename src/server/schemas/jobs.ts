@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { distinctIndexes } from "../../backend/array-indexes.js";
 import { JOB_STATES } from "../../backend/backend.js";
 import {
   MAX_ARRAY_JOBS,
@@ -128,7 +129,10 @@ export const submission = z
           .array(z.int32().nonnegative())
           .min(1)
           .max(MAX_ARRAY_JOBS)
-          .refine((indexes) => new Set(indexes).size === indexes.length, "must not hold an index twice"),
+          .refine(
+            (indexes) => distinctIndexes(indexes).length === indexes.length,
+            "must not hold an index twice",
+          ),
         maxRunning: z.int().min(1).optional(),
         lastArguments: z
           .array(noNul)
