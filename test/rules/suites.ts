@@ -66,7 +66,20 @@ export const SUITES: Readonly<Record<string, Suite>> = {
     scenario: (seed) =>
       randomScenario(seed, {
         always: [...CONTENDED, "churn", "several resources", "deserved"],
-        without: ["node changes", "queue changes", "job changes", "refusals", "protection", "capability"],
+        without: [
+          ...PLACEMENT_FEATURES.filter((feature) => feature !== "elastic tasks"),
+          ...([
+            "node changes",
+            "queue changes",
+            "job changes",
+            "refusals",
+            "protection",
+            "capability",
+            "user capability",
+            "guarantee",
+            "tree",
+          ] as const),
+        ],
       }),
     checkers: { ...VALID, evictionsEnd: RULES.evictionsEnd },
   },

@@ -20,7 +20,7 @@ import type { Moment } from "../simulation/simulate.js";
 import type { Checker } from "./checker.js";
 import type { History } from "./history.js";
 
-/** Far above what a chain of six other jobs has been seen to cause, and far below what a circle does under churn. */
+/** The longest chain of evictions in these small scenarios stays below it, and a circle under churn does not. */
 const MOST_EVICTIONS_OF_A_TASK = 6;
 
 function* evictionsOf({

@@ -7,7 +7,7 @@ import { type Job, type Ledger, type Seat, subsetsOf, tasksOf } from "../oracle/
 import { levelOf } from "../oracle/neighbours.js";
 import { findPlacement } from "../oracle/placement.js";
 import { mayPreempt } from "../oracle/rights.js";
-import { canNeverFit, endOf } from "../oracle/room.js";
+import { canNeverFit, endOf, repaired } from "../oracle/room.js";
 import { reserves } from "../oracle/strategies.js";
 import { GANG } from "../simulation/search-scenario.js";
 import type { Moment } from "../simulation/simulate.js";
@@ -50,12 +50,14 @@ export const takesTheClosestDomain = whileItWaits(({ setup, before }, gang, star
 });
 
 export const isOversizedIfNothingCouldHoldIt = whileItWaits(({ engine, setup }, gang, started) => {
-  const expected = canNeverFit(setup, gang);
-  const message = expected
-    ? "The gang can never fit, and is not Oversized."
-    : "The gang is wrongly Oversized.";
-  assert((engine.whyOversized(gang.spec) !== undefined) === expected, message);
-  assert(started || (engine.standing(GANG)?.reason.code === "Oversized") === expected, message);
+  const agree = (said: boolean, expected: boolean): void =>
+    assert(
+      said === expected,
+      expected ? "The gang can never fit, and is not Oversized." : "The gang is wrongly Oversized.",
+    );
+  // Admission expects devices that are out of service to come back.
+  agree(engine.whyOversized(gang.spec) !== undefined, canNeverFit(repaired(setup).setup, gang));
+  if (!started) agree(engine.standing(GANG)?.reason.code === "Oversized", canNeverFit(setup, gang));
 });
 
 export const evictsIfThatMakesItFit = whileItWaits(({ setup, before, evictions, result }, gang, started) => {

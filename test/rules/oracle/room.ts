@@ -2,7 +2,17 @@
 
 import type { TaskSpec } from "../../../src/engine/index.js";
 import { asksOf } from "./gangs.js";
-import { type Job, Ledger, requestOf, resourcesOf, type Seat, Setup, sum, tasksOf } from "./ledger.js";
+import {
+  Answers,
+  type Job,
+  Ledger,
+  requestOf,
+  resourcesOf,
+  type Seat,
+  Setup,
+  sum,
+  tasksOf,
+} from "./ledger.js";
 import { isWithinTopology, matches } from "./neighbours.js";
 import { brokenRule, findPlacement } from "./placement.js";
 import {
@@ -125,11 +135,15 @@ export function emptied(setup: Setup): Ledger {
 }
 
 /** The same, with every device in service. */
-function repaired(setup: Setup): Ledger {
+export function repaired(setup: Setup): Ledger {
   return setup.answers.remember("repaired", setup, () => {
     const nodes = new Map(
       [...setup.nodes].map(([name, node]) => [name, { ...node, outOfService: undefined }]),
     );
-    return new Ledger(Object.assign(new Setup(), emptied(setup).setup, { nodes }), [], 0);
+    return new Ledger(
+      Object.assign(new Setup(), emptied(setup).setup, { nodes, answers: new Answers() }),
+      [],
+      0,
+    );
   });
 }

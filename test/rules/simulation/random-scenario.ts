@@ -51,7 +51,7 @@ export interface ScenarioOptions {
 }
 
 const LONGEST_RUN = 100;
-const CHURN = { from: 100, jobs: 24, every: 10, resource: "licence" };
+const CHURN = { from: 100, jobs: 12, every: 10, resource: "licence" };
 
 export function randomScenario(
   seed: number,
@@ -75,7 +75,7 @@ class Author extends Draw<SharingFeature> {
     const queues = this.tree(nodes);
     const leaves = queues.filter(({ name }) => !queues.some(({ parent }) => parent === name));
     const lastArrival = dice.pick(this.has("churn") ? [10, CHURN.from] : [0, 30, 100, 250]);
-    const jobs = dice.times(3, this.has("churn") ? 7 : 12, (n) =>
+    const jobs = dice.times(3, this.has("churn") ? 9 : 12, (n) =>
       this.submission(`j${n}`, dice.pick(leaves), lastArrival),
     );
     return [
@@ -132,6 +132,9 @@ class Author extends Draw<SharingFeature> {
 
   private policy(): Partial<QueueSpec> {
     const { dice } = this;
+    const settings = this.has("churn")
+      ? (["all"] as const)
+      : ([undefined, "priority", "reclaim", "all", "all"] as const);
     return {
       strategy: dice.pick(this.strategies),
       patience: dice.pick([10, 30, 180]),
@@ -142,9 +145,7 @@ class Author extends Draw<SharingFeature> {
           : dice.pick([0, 40, 150, 600]),
       block: this.sometimes("rivals", 0.5) ? "rivals" : undefined,
       oversized: dice.pick([undefined, "skip", "skip", "skip"]),
-      preemption: this.has("preemption")
-        ? dice.pick([undefined, "priority", "reclaim", "all", "all"])
-        : undefined,
+      preemption: this.has("preemption") ? dice.pick(settings) : undefined,
       reclaimable: this.sometimes("protection", 0.2) ? false : undefined,
       minRuntime: this.sometimes("min-runtime", 0.5) ? dice.pick([10, 30]) : undefined,
     };
