@@ -117,3 +117,13 @@ test("a job is preempting once any of its replicas is", () => {
   expect(lab.pass()).toMatchObject({ started: ["replicas"], evicted: ["running"] });
   expect(lab.why("replicas")).toMatchObject({ code: "Preempting" });
 });
+
+test("a protected job's reservation keeps nobody from a resource that it does not ask for", () => {
+  const lab = cluster({ gpus: 4, cpus: 16 }).queue("lab", "backfill", { deserved: { cpus: 8 } });
+  lab
+    .running({ gpus: 4 }, { limit: "1m" })
+    .submit("protected", { gpus: 1 }, { task: { preemptible: false } });
+  lab.submit("cpu-job", { cpus: 12 });
+
+  expect(lab.pass().started).toEqual(["cpu-job"]);
+});

@@ -1,5 +1,6 @@
 /** Works out when, and where, a failed job will fit. */
 
+import type { Gang } from "../jobs/gang.js";
 import type { Task } from "../jobs/job.js";
 import type { Limit } from "../jobs/limits.js";
 import type { Seating, World } from "../jobs/world.js";
@@ -117,6 +118,12 @@ function finish(world: World, seating: Seating, timing: Omit<Plan, "seating" | "
     hasEnded,
     shortestOvertaker,
     quotas,
-    limits: world.limits.of(gang, "later"),
+    limits: world.limits.of(gang, "later").map((limit) => narrowTo(gang, limit)),
   };
+}
+
+/** Nobody delays the gang by using up a resource that it does not ask for. */
+function narrowTo({ charge, shape }: Gang, limit: Limit): Limit {
+  const asked = new Set([...charge, ...shape.total].map(({ resource }) => resource));
+  return { ...limit, left: new Map([...limit.left].filter(([resource]) => asked.has(resource))) };
 }
