@@ -89,9 +89,11 @@ export const reclaimTakesOnlyLoans: Checker = (moment, history) => {
   const { shares, staying, preemptors } = history;
   for (const { preemptor, victim, seats, cause, what } of evictionsOf(moment)) {
     if (cause !== "reclaim") continue;
+    // A reclaim is judged at its turn. Idle room may still be lent to its queue later in the pass.
+    const older = staying.only((seat) => moment.before.seats.includes(seat));
     const isWithin = (tasks: readonly TaskSpec[]): boolean =>
       levelsApart(setup, preemptor, victim).every((level) =>
-        staysWithinDeserved(history, staying, level, tasks),
+        staysWithinDeserved(history, older, level, tasks),
       );
     assert(asksOf(staying, preemptor).some(isWithin), `${what}, and will be above its deserved amount.`);
 
