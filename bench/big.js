@@ -1,14 +1,14 @@
 // One machine with a million finished jobs and arrays of 100,000: does any request hold up the others?
 // Usage: node bench/big.js [stalls] [fan-in] [listing] [--finished 1000000] [--array 100000]
 
-import { spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Agent, get } from "node:http";
 import { join } from "node:path";
 import { finished as ended } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
+import { parseArgs, promisify } from "node:util";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import Sqlite from "better-sqlite3";
 import { CLI, withServer } from "./local-server.js";
@@ -81,11 +81,8 @@ function multiplyFirstJob(home) {
 
 /** With no other variables, since some of them slow every start of Node. */
 function runCli(server, ...args) {
-  const { status, stderr } = spawnSync(process.execPath, [CLI, ...args], {
-    env: { HEADWAY_HOME: server.home },
-    maxBuffer: 1e9,
-  });
-  if (status !== 0) throw new Error(`headway ${args.join(" ")} failed: ${stderr}`);
+  const options = { env: { HEADWAY_HOME: server.home }, maxBuffer: 1e9 };
+  return promisify(execFile)(process.execPath, [CLI, ...args], options);
 }
 
 function stalls() {
