@@ -3,9 +3,15 @@
 import assert from "node:assert/strict";
 import type { Reason, ReasonCode, TaskSpec } from "../../../src/engine/index.js";
 import { asksOf } from "../oracle/gangs.js";
-import { type Job, type Ledger, requestOf, resourcesOf } from "../oracle/ledger.js";
+import { type Job, type Ledger, requestOf, resourcesOf, type Seat } from "../oracle/ledger.js";
 import { findPlacement } from "../oracle/placement.js";
-import { fitsQuotas, hasLimits, isProtectedLoan, sparesPoolGuarantees } from "../oracle/quotas.js";
+import {
+  fitsQuotas,
+  hasLimits,
+  isProtected,
+  isProtectedLoan,
+  sparesPoolGuarantees,
+} from "../oracle/quotas.js";
 import {
   areOversized,
   canNeverFit,
@@ -201,7 +207,12 @@ function judgeReserved(it: Case): string | undefined {
   if (earliest === Infinity) return undefined;
   if (after.now + (job.spec.limit ?? Infinity) <= earliest) return "it would end in time";
   const keepsItOut = (seated: Ledger): boolean => !fitsNowAndIn(it, seated);
-  return canSeatAll(futureOf(after, earliest), [blocker], keepsItOut) ? undefined : "it would delay nobody";
+  const future = futureOf(after, earliest);
+  const makesItALoan = (seats: readonly Seat[]): boolean =>
+    asksOf(after, blocker).some((tasks) => isProtectedLoan(future.plus(seats), blocker, tasks));
+  if (isProtected(blocker) && it.asks.some((tasks) => findRoomFor(after, job, tasks, makesItALoan)))
+    return undefined;
+  return canSeatAll(future, [blocker], keepsItOut) ? undefined : "it would delay nobody";
 }
 
 /** Each reason names a job that waits. Following them must lead to one that lacks room, and not round a circle. */
