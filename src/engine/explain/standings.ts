@@ -15,7 +15,7 @@ export class Standings {
     private readonly explainer: Explainer,
     private readonly line: Line,
   ) {
-    line.rerankAll();
+    line.updateUse();
   }
 
   of(job: Job): Standing | undefined {

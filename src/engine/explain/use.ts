@@ -83,12 +83,14 @@ export function describeQueuesUse(world: World, first: Queue, second: Queue): st
   return `${use}. Use halves every ${describeSetting(ahead.accounts.total.halfLife)}.`;
 }
 
-function describeUse({ tree, resources, now }: World, account: Account): string {
-  const time = Math.max(now, account.since);
-  const { resource, share } = tree.pastUse.dominantUse(account, time);
-  if (share === 0) return "nothing";
+function describeUse({ cluster, resources, now }: World, account: Account): string {
+  const faded = account.fadedAt(Math.max(now, account.since));
+  const partOf = (resource: number): number =>
+    account.usedAfter(resource, faded) / (cluster.total(resource) || Infinity);
+  const resource = resources.names.reduce((best, _, each) => (partOf(each) > partOf(best) ? each : best), 0);
+  if (partOf(resource) === 0) return "nothing";
   const name = resources.nameOf(resource);
-  const seconds = (resources.toUnits(resource, 1000) * account.usedAt(resource, time)) / 1000;
+  const seconds = (resources.toUnits(resource, 1000) * account.usedAfter(resource, faded)) / 1000;
   const [amount, unit] = seconds < 360 ? [seconds, "seconds"] : [seconds / 3600, "hours"];
   const figure = Number(amount.toPrecision(3));
   if (name === GPU || name === CPU) return `${figure} ${name === GPU ? "GPU" : "CPU"}-${unit}`;

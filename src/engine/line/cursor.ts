@@ -1,15 +1,17 @@
 import TinyQueue from "tinyqueue";
 import type { Bid } from "./bid.js";
+import type { Kind } from "./kind.js";
 import type { Lane } from "./lane.js";
 import type { Line } from "./line.js";
+import type { Shelf } from "./shelf.js";
 
 /** Goes along a line once, and passes over the bids that are sure to fail. It opens a lane only when it gets there. */
 export class Cursor {
   private readonly number: number;
   /** The next bid of each open lane. One that is no longer its lane's `next` is dropped when it comes up. */
   private readonly fronts: TinyQueue<Bid>;
-  /** The first of the sorted lanes that it has not reached. */
-  private index = 0;
+  /** Those with lanes that it has not reached. */
+  private readonly shelves: TinyQueue<Shelf>;
   private current: Bid | undefined = undefined;
   private isOver = false;
   private left: ((resource: number) => number) | undefined = undefined;
@@ -19,8 +21,14 @@ export class Cursor {
     private readonly line: Line,
     private readonly now: number,
   ) {
-    this.number = line.beginWalk();
+    const { number, shelves } = line.beginWalk();
+    for (const shelf of shelves) {
+      shelf.index = 0;
+      shelf.head = shelf.sorted[0]?.first;
+    }
+    this.number = number;
     this.fronts = new TinyQueue([], line.compare);
+    this.shelves = new TinyQueue(shelves, (a, b) => line.compare(a.head as Bid, b.head as Bid));
   }
 
   get next(): Bid | undefined {
@@ -43,9 +51,9 @@ export class Cursor {
     const lane = bid.lane as Lane;
     this.current = undefined;
     if (lane.walkNumber !== this.number) this.open(lane);
-    else if (lane.next && this.line.compare(lane.next, bid) < 0) return;
-    else lane.next = bid;
-    this.fronts.push(lane.next as Bid);
+    if (lane.next && this.line.compare(lane.next, bid) <= 0) return;
+    lane.next = bid;
+    this.fronts.push(bid);
   }
 
   /** From now on, passes over the lanes that ask for more than is left, unless they could hold the line. */
@@ -61,24 +69,58 @@ export class Cursor {
   private findNext(): Bid | undefined {
     while (!this.isOver) {
       const front = this.front();
-      const lane = this.nextLane();
-      const isEarlier = front && lane && !lane.hasMoved && this.line.compare(front, lane.first as Bid) < 0;
-      if (!lane || isEarlier) return front;
-      this.open(lane);
-      this.fronts.push(lane.next as Bid);
+      const shelf = this.shelves.peek();
+      if (!shelf?.head || (front && this.line.compare(front, shelf.head) < 0) || this.isRestHopeless())
+        return front;
+      this.shelves.pop();
+      this.openNextLane(shelf);
+      if (shelf.head) this.shelves.push(shelf);
+      else if (this.shelves.length === 0) this.learnFromWaste();
     }
     return undefined;
   }
 
+  /** Lanes of one kind are opened apart, so what one's failure has taught may spare a bid that is waiting here. */
   private front(): Bid | undefined {
     for (let bid = this.fronts.peek(); bid; bid = this.fronts.peek()) {
-      if (bid.inLine && (bid.lane as Lane).next === bid) return bid;
+      const lane = bid.lane as Lane;
+      const isSpared =
+        lane.kind.lanes > 1 && !lane.kind.isWorthTrying(bid.shape.size, bid.limit, bid.holdsUntil);
+      if (bid.inLine && lane.next === bid && !isSpared) return bid;
       this.advancePast(bid);
     }
     return undefined;
   }
 
-  private nextLane(): Lane | undefined {
+  /** It stops before the next lane that is still in its place, whose first bid is the shelf's new head. */
+  private openNextLane(shelf: Shelf): void {
+    let hasOpened = false;
+    for (let lane = shelf.sorted[shelf.index]; lane; lane = shelf.sorted[++shelf.index]) {
+      if (lane.walkNumber === this.number || !lane.first) continue;
+      if (hasOpened && !lane.hasMoved) break;
+      if (this.isHopeless(lane.kind, lane)) {
+        this.passedOver += 1;
+      } else {
+        this.open(lane);
+        hasOpened = true;
+      }
+    }
+    shelf.head = shelf.sorted[shelf.index]?.first;
+  }
+
+  private open(lane: Lane): void {
+    lane.open(this.number, this.now);
+    if (lane.next) this.fronts.push(lane.next);
+  }
+
+  private isHopeless(kind: Kind, { leastSize, leastLimit, latestHold }: Lane | Kind): boolean {
+    const { left, now } = this;
+    kind.join(this.number, now);
+    if (!kind.isWorthTrying(leastSize, leastLimit, latestHold)) return true;
+    return left !== undefined && latestHold <= now && this.line.lanes.isBeyond(kind, leastSize, left);
+  }
+
+  private isRestHopeless(): boolean {
     const { lanes } = this.line;
     const { left, now } = this;
     if (
@@ -86,22 +128,16 @@ export class Cursor {
       lanes.latestHold <= now &&
       lanes.floor?.some((least, resource) => least > Math.max(0, left(resource)))
     ) {
-      return undefined;
+      return true;
     }
-    for (let lane = lanes.sorted[this.index]; lane; lane = lanes.sorted[++this.index]) {
-      if (lane.walkNumber === this.number || !lane.first) continue;
-      if (!left || lane.latestHold > now || !lanes.isBeyond(lane, left)) return lane;
-      this.passedOver += 1;
-    }
-    // Having looked at most lanes for nothing, it can as well find out what would have spared it that.
-    if (this.passedOver > lanes.sorted.length / 2) lanes.tighten();
-    this.passedOver = 0;
-    return undefined;
+    if (lanes.count === lanes.kinds.size) return false;
+    for (const kind of lanes.kinds.values()) if (!this.isHopeless(kind, kind)) return false;
+    return true;
   }
 
-  private open(lane: Lane): void {
-    lane.walkNumber = this.number;
-    lane.rewind(this.now);
-    this.line.rerank(lane);
+  /** Having looked at most lanes for nothing, it can as well work out the bounds that would have spared it that. */
+  private learnFromWaste(): void {
+    const { lanes } = this.line;
+    if (this.passedOver > lanes.count / 2) lanes.tighten();
   }
 }

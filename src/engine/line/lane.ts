@@ -1,37 +1,37 @@
-import type { Account } from "../queues/past-use.js";
-import type { Need } from "../resources/amounts.js";
 import { type Bid, compareBids, type LaneRank } from "./bid.js";
+import type { Kind } from "./kind.js";
+
+/** What a lane knows of its shelf. */
+interface Place {
+  readonly use: number;
+  noteMoved(lane: Lane): void;
+}
 
 /**
- * The bids of one line that ask for alike things, in order. When one fails, the pass skips all those that
- * must fail too, in logarithmic time. The tree is a treap whose weights are hashes, so it needs no randomness.
+ * Bids of one kind, in order. When one fails, the pass skips all those that must fail too, in logarithmic time.
+ * The tree is a treap whose weights are hashes, so it needs no randomness.
  */
 export class Lane implements LaneRank {
   first: Bid | undefined = undefined;
   private root: Bid | undefined = undefined;
-
-  /** Its user's rank by past use. It may be out of date, and is then too low. */
-  use = 0;
-  /** It may be out of place among its line's lanes. */
+  /** It may be out of place on its shelf. */
   hasMoved = false;
 
   /** The last walk that reached it, and the bid that this walk will try next here. */
   walkNumber = 0;
   next: Bid | undefined = undefined;
-  /** What the current walk has learnt: bids this large fail, and so do those this large with a longer limit. */
-  private failingSize = Infinity;
-  private failingSizeIfLong = Infinity;
-  private longestShortLimit = Infinity;
-  /** A bid that holds the line after this time must be tried even so, since its failure matters. */
-  private holdsMatterAfter = Infinity;
+  /** In this walk, bids this large are over their user's ceiling. */
+  cappedSize = Infinity;
 
   constructor(
     readonly key: string,
-    /** What each of its bids is charged at least, memory aside. */
-    readonly floor: readonly Need[],
-    /** Whose past use orders it, if anybody's. */
-    readonly account: Account | undefined,
+    readonly kind: Kind,
+    private readonly shelf: Place,
   ) {}
+
+  get use(): number {
+    return this.shelf.use;
+  }
 
   get leastSize(): number {
     return this.root?.leastSize ?? Infinity;
@@ -55,7 +55,9 @@ export class Lane implements LaneRank {
     bid.left = undefined;
     bid.right = undefined;
     this.root = insert(this.root, bid);
-    if (!this.first || compareBids(bid, this.first) < 0) this.first = bid;
+    if (this.first && compareBids(bid, this.first) > 0) return;
+    this.first = bid;
+    this.shelf.noteMoved(this);
   }
 
   delete(bid: Bid): void {
@@ -64,29 +66,19 @@ export class Lane implements LaneRank {
     bid.left = undefined;
     bid.right = undefined;
     if (bid !== this.first) return;
+    this.shelf.noteMoved(this);
     this.first = this.root;
     while (this.first?.left) this.first = this.first.left;
   }
 
-  rewind(now: number): void {
-    this.next = this.first;
-    this.failingSize = Infinity;
-    this.failingSizeIfLong = Infinity;
-    this.holdsMatterAfter = now;
-  }
-
-  skipFrom(size: number): void {
-    this.failingSize = Math.min(this.failingSize, size);
-  }
-
-  skipLongFrom(size: number, longestShortLimit: number): void {
-    this.failingSizeIfLong = size;
-    this.longestShortLimit = longestShortLimit;
-  }
-
-  /** For when its bids are held up, so that they aren't tried and can hold up nobody in turn. */
-  skipHolders(): void {
-    this.holdsMatterAfter = Infinity;
+  /** Goes to its first bid that the walk has not learnt to skip. */
+  open(walkNumber: number, now: number): void {
+    const { first } = this;
+    this.walkNumber = walkNumber;
+    this.cappedSize = Infinity;
+    this.kind.join(walkNumber, now);
+    const isFirstWorthIt = first && this.isWorthTrying(first.shape.size, first.limit, first.holdsUntil);
+    this.next = isFirstWorthIt ? first : this.findWorthTrying(this.root, undefined);
   }
 
   advancePast(bid: Bid): void {
@@ -115,9 +107,9 @@ export class Lane implements LaneRank {
     return found;
   }
 
-  private findWorthTrying(node: Bid | undefined, after: Bid): Bid | undefined {
+  private findWorthTrying(node: Bid | undefined, after: Bid | undefined): Bid | undefined {
     if (!node || !this.isWorthTrying(node.leastSize, node.leastLimit, node.latestHold)) return undefined;
-    if (compareBids(node, after) > 0) {
+    if (!after || compareBids(node, after) > 0) {
       const earlier = this.findWorthTrying(node.left, after);
       if (earlier) return earlier;
       if (this.isWorthTrying(node.shape.size, node.limit, node.holdsUntil)) return node;
@@ -126,8 +118,7 @@ export class Lane implements LaneRank {
   }
 
   private isWorthTrying(size: number, limit: number, holdsUntil: number): boolean {
-    if (holdsUntil > this.holdsMatterAfter) return true;
-    return size < this.failingSize && (size < this.failingSizeIfLong || limit <= this.longestShortLimit);
+    return size < this.cappedSize && this.kind.isWorthTrying(size, limit, holdsUntil);
   }
 }
 

@@ -1,45 +1,77 @@
+import type { Account } from "../queues/past-use.js";
 import { amountIn, amountOf, type Need, type Vector } from "../resources/amounts.js";
 import type { Bid } from "./bid.js";
-import type { Lane } from "./lane.js";
+import { Kind } from "./kind.js";
+import { Lane } from "./lane.js";
+import { Shelf } from "./shelf.js";
 
-/** So many can be moved one by one, or all be looked at, in no time. */
+/** So many can all be looked at in no time. */
 const FEW_LANES = 16;
 
-/** A line's lanes, in the order of their first bids. */
+/** A line's lanes, by shelf and by kind, and bounds on what their bids ask for. */
 export class Lanes {
-  readonly byKey = new Map<string, Lane>();
-  /** In order as of the last `sort`. It is not touched in between, so a walk can go along it. */
-  sorted: Lane[] = [];
+  /** By the account that orders them, or by the fixed place that they have instead. */
+  readonly shelves = new Map<Account | number, Shelf>();
+  readonly kinds = new Map<string, Kind>();
+  count = 0;
   /** No bid is charged less than `floor`, or holds the line after `latestHold`. `tighten` makes both exact. */
   floor: Vector | undefined = undefined;
   latestHold = -Infinity;
-  private moved: Lane[] = [];
 
   constructor(
     private readonly compare: (a: Bid, b: Bid) => number,
     readonly memory: number,
   ) {}
 
-  noteMoved(lane: Lane): void {
-    if (!lane.hasMoved) this.moved.push(lane);
-    lane.hasMoved = true;
+  *[Symbol.iterator](): Generator<Lane> {
+    for (const shelf of this.shelves.values()) yield* shelf.byKey.values();
+  }
+
+  find(place: Account | number, key: string): Lane | undefined {
+    return this.shelves.get(place)?.byKey.get(key);
+  }
+
+  create(place: Account | number, key: string, kindKey: string, floor: readonly Need[]): Lane {
+    const shelf =
+      this.shelves.get(place) ??
+      (typeof place === "number" ? new Shelf(undefined, place) : new Shelf(place, 0));
+    const kind = this.kinds.get(kindKey) ?? new Kind(kindKey, floor);
+    const lane = new Lane(key, kind, shelf);
+    this.shelves.set(place, shelf);
+    this.kinds.set(kindKey, kind);
+    shelf.byKey.set(key, lane);
+    kind.lanes += 1;
+    this.count += 1;
+    return lane;
   }
 
   noteBid(lane: Lane): void {
-    this.latestHold = Math.max(this.latestHold, lane.latestHold);
-    const least = (resource: number): number =>
-      resource === this.memory ? this.leastMemoryOf(lane) : amountIn(lane.floor, resource);
-    const length = Math.max(this.memory, lane.floor.at(-1)?.resource ?? 0) + 1;
-    this.floor ??= new Array<number>(length).fill(Infinity);
+    const { kind, leastSize, leastLimit, latestHold } = lane;
+    kind.leastSize = Math.min(kind.leastSize, leastSize);
+    kind.leastLimit = Math.min(kind.leastLimit, leastLimit);
+    kind.latestHold = Math.max(kind.latestHold, latestHold);
+    this.latestHold = Math.max(this.latestHold, latestHold);
+    this.floor ??= new Array<number>(Math.max(this.memory, kind.floor.at(-1)?.resource ?? 0) + 1).fill(
+      Infinity,
+    );
     for (let resource = 0; resource < this.floor.length; resource++) {
-      this.floor[resource] = Math.min(this.floor[resource] as number, least(resource));
+      const least =
+        resource === this.memory && kind.floor.length > 0 ? leastSize : amountIn(kind.floor, resource);
+      this.floor[resource] = Math.min(this.floor[resource] as number, least);
     }
   }
 
   tighten(): void {
     this.floor = undefined;
     this.latestHold = -Infinity;
-    for (const lane of this.byKey.values()) if (lane.first) this.noteBid(lane);
+    for (const kind of this.kinds.values()) {
+      kind.leastSize = Infinity;
+      kind.leastLimit = Infinity;
+      kind.latestHold = -Infinity;
+    }
+    for (const { byKey } of this.shelves.values()) {
+      for (const lane of byKey.values()) if (lane.first) this.noteBid(lane);
+    }
   }
 
   /** Whether every bid asks for more of one resource than is free. */
@@ -51,50 +83,29 @@ export class Lanes {
     return false;
   }
 
-  /** Whether every bid of the lane asks for more of something than is left. */
-  isBeyond(lane: Lane, left: (resource: number) => number): boolean {
+  /** Whether every bid of this kind and at least this size asks for more of something than is left. */
+  isBeyond({ floor }: Kind, size: number, left: (resource: number) => number): boolean {
     const isShort = ({ resource, amount }: Need): boolean => amount > left(resource);
-    const memory = this.leastMemoryOf(lane);
-    return lane.floor.some(isShort) || (memory > 0 && memory > left(this.memory));
+    return floor.some(isShort) || (floor.length > 0 && size > 0 && size > left(this.memory));
   }
 
-  sort(all: boolean): void {
-    const { moved } = this;
-    if (moved.length === 0 && !all) return;
-    const compareLanes = (a: Lane, b: Lane): number => this.compare(a.first as Bid, b.first as Bid);
-    const { size } = this.byKey;
-    for (const lane of moved) if (!lane.first) this.byKey.delete(lane.key);
-    if (all || moved.length > FEW_LANES) {
-      const stayed = this.sorted.filter((lane) => !lane.hasMoved);
-      this.sorted = [...stayed, ...moved.filter((lane) => lane.first)].sort(compareLanes);
-    } else {
-      for (const lane of moved) remove(this.sorted, lane);
-      for (const lane of moved) if (lane.first) insert(this.sorted, lane, compareLanes);
+  /** Gives the shelves that have bids. */
+  sort(all: boolean): Shelf[] {
+    const { count } = this;
+    const filled: Shelf[] = [];
+    for (const shelf of this.shelves.values()) {
+      shelf.sort(this.compareLanes, all, this.drop);
+      if (shelf.sorted.length > 0) filled.push(shelf);
+      else if (shelf.account) this.shelves.delete(shelf.account);
     }
-    for (let lane = moved.pop(); lane; lane = moved.pop()) lane.hasMoved = false;
-    if (this.byKey.size < size && size <= FEW_LANES) this.tighten();
+    if (this.count < count && count <= FEW_LANES) this.tighten();
+    return filled;
   }
 
-  /** A lane without a floor is charged in a way of its own. */
-  private leastMemoryOf(lane: Lane): number {
-    return lane.floor.length > 0 ? lane.leastSize : 0;
-  }
-}
+  private readonly compareLanes = (a: Lane, b: Lane): number => this.compare(a.first as Bid, b.first as Bid);
 
-function remove(lanes: Lane[], lane: Lane): void {
-  const index = lanes.indexOf(lane);
-  if (index === 0) lanes.shift();
-  else if (index > 0) lanes.splice(index, 1);
-}
-
-function insert(lanes: Lane[], lane: Lane, compare: (a: Lane, b: Lane) => number): void {
-  let low = 0;
-  let high = lanes.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (compare(lanes[middle] as Lane, lane) < 0) low = middle + 1;
-    else high = middle;
-  }
-  if (low === lanes.length) lanes.push(lane);
-  else lanes.splice(low, 0, lane);
+  private readonly drop = ({ kind }: Lane): void => {
+    this.count -= 1;
+    if (--kind.lanes === 0) this.kinds.delete(kind.key);
+  };
 }

@@ -6,13 +6,14 @@ import { keyOf } from "../nodes/labels.js";
 import type { Queue } from "../queues/queue.js";
 import { MEMORY } from "../units.js";
 import { type Bid, compareWork } from "./bid.js";
-import { Lane } from "./lane.js";
+import type { Lane } from "./lane.js";
 import { Lanes } from "./lanes.js";
 import { OutOfLine } from "./out-of-line.js";
+import type { Shelf } from "./shelf.js";
 import type { Policy } from "./strategies.js";
 import { NO_TACTICS, type Tactics } from "./tactics.js";
 
-/** Under fair share, before and after every user's rank. */
+/** Under fair share, before and after every user's use. */
 const KEEPS_PLACE = -Infinity;
 const ELASTIC = Infinity;
 
@@ -27,7 +28,6 @@ export class Line {
   /** The time to which priorities have aged, where that is not the last pass. */
   agedUntil: number | undefined = undefined;
   private walks = 0;
-  private useVersion = -1;
 
   constructor(
     readonly queue: Queue,
@@ -76,13 +76,10 @@ export class Line {
     lane.add(bid);
     this.size += 1;
     this.lanes.noteBid(lane);
-    if (lane.first === bid) this.lanes.noteMoved(lane);
   }
 
   delete(bid: Bid): void {
-    const lane = bid.lane as Lane;
-    if (lane.first === bid) this.lanes.noteMoved(lane);
-    lane.delete(bid);
+    (bid.lane as Lane).delete(bid);
     this.size -= 1;
     if (!bid.isElastic) this.tactics.dismiss(bid);
   }
@@ -99,42 +96,35 @@ export class Line {
   }
 
   /** Puts the lanes in order for a cursor, and gives the number of its walk. */
-  beginWalk(): number {
-    const { version } = this.world.tree.pastUse;
-    if (this.policy.ordersByUse && this.useVersion !== version) this.rerankAll();
-    this.useVersion = version;
-    this.lanes.sort(this.policy.strategy.age !== undefined);
-    return ++this.walks;
-  }
-
-  /** Brings a lane's past use up to date. */
-  rerank(lane: Lane): void {
-    const use = lane.account ? this.world.tree.pastUse.rankOf(lane.account, this.world.now) : lane.use;
-    if (use === lane.use) return;
-    lane.use = use;
-    this.lanes.noteMoved(lane);
+  beginWalk(): { number: number; shelves: Shelf[] } {
+    this.updateUse();
+    return { number: ++this.walks, shelves: this.lanes.sort(this.policy.strategy.age !== undefined) };
   }
 
   /** Call it before asking for positions. */
-  rerankAll(): void {
-    if (this.policy.ordersByUse) for (const lane of this.lanes.byKey.values()) this.rerank(lane);
+  updateUse(): void {
+    if (!this.policy.ordersByUse) return;
+    const { now, tree } = this.world;
+    for (const shelf of this.lanes.shelves.values()) {
+      if (shelf.account) shelf.use = tree.pastUse.shareOf(shelf.account, now);
+    }
   }
 
   countBefore(bid: Bid): number {
     let count = 0;
-    for (const lane of this.lanes.byKey.values()) count += lane.countBefore(bid, this.compare);
+    for (const lane of this.lanes) count += lane.countBefore(bid, this.compare);
     return count;
   }
 
   get earliestSubmission(): number {
     let earliest = Infinity;
-    for (const lane of this.lanes.byKey.values()) earliest = Math.min(earliest, lane.earliestSubmission);
+    for (const lane of this.lanes) earliest = Math.min(earliest, lane.earliestSubmission);
     return earliest;
   }
 
   /** One of each lane, in no order. */
   firstBids(): Bid[] {
-    return [...this.lanes.byKey.values()].flatMap((lane) => lane.first ?? []);
+    return [...this.lanes].flatMap((lane) => lane.first ?? []);
   }
 
   /** Once the reader sends false for a bid, the rest of that bid's lane is left out. */
@@ -154,25 +144,25 @@ export class Line {
   }
 
   private laneFor(bid: Bid): Lane {
-    const key = this.laneKeyOf(bid);
-    let lane = this.lanes.byKey.get(key);
-    if (lane) return lane;
+    const { ordersByUse, capsUsers } = this.policy;
     const { job, shape, obstacle, hasChoice, isElastic } = bid;
+    const kindKey = this.kindKeyOf(bid);
+    const key = capsUsers ? `${kindKey} of ${job.spec.user ?? ""}` : kindKey;
+    const fixedPlace = isElastic ? ELASTIC : KEEPS_PLACE;
+    const isByUse = ordersByUse && !isElastic && !job.keepsPlace;
+    const place = isByUse ? this.queue.accounts.of(job.spec.user) : ordersByUse ? fixedPlace : 0;
+    const lane = this.lanes.find(place, key);
+    if (lane) return lane;
     const isChargedPlainly = !obstacle && !hasChoice && !job.promise;
     const floor = isChargedPlainly
       ? shape.total.filter(({ resource }) => resource !== this.lanes.memory)
       : [];
-    const isByUse = this.policy.ordersByUse && !isElastic && !job.keepsPlace;
-    lane = new Lane(key, floor, isByUse ? this.queue.accounts.of(job.spec.user) : undefined);
-    lane.use = isElastic ? ELASTIC : KEEPS_PLACE;
-    this.rerank(lane);
-    this.lanes.byKey.set(key, lane);
-    return lane;
+    return this.lanes.create(place, key, kindKey, floor);
   }
 
-  /** Bids share a lane when the failure of one speaks for those behind it, and time can't reorder them. */
-  private laneKeyOf(bid: Bid): string {
-    const { strategy, preempts, reclaims, ordersByUse, capsUsers } = this.policy;
+  /** Bids are of one kind when the failure of one speaks for those behind it, and time can't reorder them. */
+  private kindKeyOf(bid: Bid): string {
+    const { strategy, preempts, reclaims, capsUsers } = this.policy;
     const { job } = bid;
     const { priority, mayPreempt, independent, user, topology, subgroups, minResources } = job.spec;
     let key = bid.obstacle ?? bid.shape.family;
@@ -185,8 +175,7 @@ export class Line {
       key += bid.tasks.some(({ spec }) => spec.preemptible === false) ? " protected" : " beside protected";
     if (strategy.age || this.tactics.reorders || preempts || reclaims) key += ` priority ${priority}`;
     if ((preempts || reclaims) && mayPreempt === false) key += " polite";
-    if (ordersByUse && job.keepsPlace) key += " kept";
-    if (ordersByUse || capsUsers) key += ` user ${user ?? ""}`;
+    if ((preempts || reclaims) && capsUsers) key += ` user ${user ?? ""}`;
     return key;
   }
 }

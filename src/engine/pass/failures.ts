@@ -109,9 +109,13 @@ export class Failures {
       kind === "room" || kind === "quota" || (kind === "limit" && refusal.limit.pool === undefined);
     // Labels, rules and claims differ within a lane, so what they may have caused says nothing about the others.
     if (!isByAmounts && kind !== "incomplete" && this.isChoosy(bid)) return;
-    if (holdsNobody) lane.skipHolders();
-    if (refusal.kind === "reserved") lane.skipLongFrom(bid.shape.size, refusal.horizon);
-    else lane.skipFrom(bid.obstacle ? 0 : bid.shape.size);
+    if (refusal.kind === "limit" && refusal.limit.kind === "user") {
+      lane.cappedSize = Math.min(lane.cappedSize, bid.shape.size);
+      return;
+    }
+    if (holdsNobody) lane.kind.skipHolders();
+    if (refusal.kind === "reserved") lane.kind.skipLongFrom(bid.shape.size, refusal.horizon);
+    else lane.kind.skipFrom(bid.obstacle ? 0 : bid.shape.size);
   }
 
   private isChoosy({ tasks }: Bid): boolean {

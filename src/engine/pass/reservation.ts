@@ -126,7 +126,12 @@ export class Reservation implements Objector {
 
   /** Without a known time, a job may pass, or no longer counts, once the reserving job has waited as long as its limit. */
   private loosensFor(bid: Bid, { shortestOvertaker, horizon }: Plan): number {
-    const limits = [bid.limit, (bid.lane as Lane).leastLimit, shortestOvertaker];
+    const limits = [
+      bid.limit,
+      (bid.lane as Lane).leastLimit,
+      (bid.lane as Lane).kind.leastLimit,
+      shortestOvertaker,
+    ];
     return this.bid.submittedAt + Math.min(...limits.filter((limit) => limit > horizon));
   }
 

@@ -11,8 +11,7 @@ export function rivalsByUse(a: Queue, b: Queue): [Queue, Queue] | undefined {
 }
 
 export function useForWeight(pastUse: PastUse, queue: Queue, time: number): number {
-  const { total } = queue.accounts;
-  return pastUse.dominantUse(total, Math.max(time, total.since)).share / queue.weight;
+  return pastUse.shareOf(queue.accounts.total, time) / queue.weight;
 }
 
 const FIRST_LOOK_SECONDS = 1;

@@ -14,18 +14,23 @@ export class Account {
 
   constructor(public halfLife: number) {}
 
-  usedAt(resource: number, time: number): number {
-    const rate = amountOf(this.rate, resource);
+  /** How far the use as of `since` has faded by then, from 0 to 1. */
+  fadedAt(time: number): number {
+    return -Math.expm1((-Math.LN2 * (time - this.since)) / this.halfLife);
+  }
+
+  usedAfter(resource: number, faded: number): number {
     const used = amountOf(this.used, resource);
-    if (rate === 0 && used === 0) return 0;
-    const faded = -Math.expm1((-Math.LN2 * (time - this.since)) / this.halfLife);
-    return used + (rate * (this.halfLife / Math.LN2) - used) * faded;
+    const limit = amountOf(this.rate, resource) * (this.halfLife / Math.LN2);
+    return used === limit ? used : used + (limit - used) * faded;
   }
 
   advanceTo(time: number): void {
     if (time <= this.since) return;
+    const faded = this.fadedAt(time);
     const count = Math.max(this.used.length, this.rate.length);
-    for (let resource = 0; resource < count; resource++) this.used[resource] = this.usedAt(resource, time);
+    for (let resource = 0; resource < count; resource++)
+      this.used[resource] = this.usedAfter(resource, faded);
     this.since = time;
   }
 
@@ -64,8 +69,6 @@ export type PastUseSnapshot = readonly (readonly [
 
 /** Counts every run, whether or not any queue shares by use yet, so that a change of policy has the past to go by. */
 export class PastUse {
-  /** Goes up when use has changed otherwise than by running on. */
-  version = 0;
   private readonly byQueue = new Map<string, Accounts>();
   private readonly unposted: Account[] = [];
 
@@ -88,7 +91,6 @@ export class PastUse {
     accounts.halfLife = halfLife;
     accounts.total.halfLife = parent?.halfLife ?? halfLife;
     for (const account of accounts.byUser.values()) account.halfLife = halfLife;
-    this.version += 1;
   }
 
   count(accounts: Accounts, user: string | undefined, needs: readonly Need[], sign: 1 | -1): void {
@@ -106,7 +108,6 @@ export class PastUse {
     accounts.of(user).learn(needs, from, until);
     for (let level: Accounts | undefined = accounts; level; level = level.parent)
       level.total.learn(needs, from, until);
-    this.version += 1;
   }
 
   /** The changes since the last call took place at this time. */
@@ -124,21 +125,17 @@ export class PastUse {
     }
   }
 
-  /** The resource of which it has used the largest part of the cluster, and that part times seconds. */
-  dominantUse(account: Account, time: number): { resource: number; share: number } {
-    let dominant = { resource: 0, share: 0 };
+  /** The largest part of the cluster that it has used of any resource, times seconds. */
+  shareOf(account: Account, now: number): number {
+    const faded = account.fadedAt(Math.max(now, account.since));
+    let largest = 0;
     for (let resource = 0; resource < Math.max(account.used.length, account.rate.length); resource++) {
-      const share = account.usedAt(resource, time) / (this.cluster.total(resource) || Infinity);
-      if (share > dominant.share) dominant = { resource, share };
+      largest = Math.max(
+        largest,
+        account.usedAfter(resource, faded) / (this.cluster.total(resource) || Infinity),
+      );
     }
-    return dominant;
-  }
-
-  /** Orders accounts as their dominant use does. It never falls, and it stands still while nothing runs. */
-  rankOf(account: Account, now: number): number {
-    const time = account.rate.some((amount) => amount > 0) ? Math.max(now, account.since) : account.since;
-    const { share } = this.dominantUse(account, time);
-    return share > 0 ? Math.log2(share) + time / account.halfLife : -Number.MAX_VALUE;
+    return largest;
   }
 
   snapshot(): PastUseSnapshot {
@@ -165,7 +162,6 @@ export class PastUse {
       fill(accounts.total, total);
       for (const [user, data] of users) fill(accounts.of(user), data);
     }
-    this.version += 1;
   }
 
   private countInTotals(first: Accounts | undefined, needs: readonly Need[], sign: 1 | -1): void {
