@@ -202,7 +202,9 @@ function judgeReserved(it: Case): string | undefined {
     other.spec.queue !== blocker.spec.queue || history.ahead(blocker, "maybe").includes(other);
   if (others.some(hasSay) || history.staying !== after || history.preemptors.size > 0) return undefined;
   if (job.spec.queue !== blocker.spec.queue && history.mayReserve(job)) return undefined;
-  const earliest = earliestStart(after, blocker);
+  // `adaptive` may reserve the latest time that will do, to drain the machine gradually.
+  const soonest = it.setup.queueOf(blocker).strategy === "adaptive" && at < Infinity ? at : 0;
+  const earliest = Math.max(soonest, earliestStart(after, blocker));
   if (at !== earliest && at > after.now) return `the job named first fits at ${earliest} s, not ${at} s`;
   if (earliest === Infinity) return undefined;
   if (after.now + (job.spec.limit ?? Infinity) <= earliest) return "it would end in time";
