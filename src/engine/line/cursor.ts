@@ -97,6 +97,7 @@ export class Cursor {
     let hasOpened = false;
     for (let lane = shelf.sorted[shelf.index]; lane; lane = shelf.sorted[++shelf.index]) {
       if (lane.walkNumber === this.number || !lane.first) continue;
+      if (this.isExhausted(lane.kind)) continue;
       if (hasOpened && !lane.hasMoved) break;
       if (this.isHopeless(lane.kind, lane)) {
         this.passedOver += 1;
@@ -120,6 +121,13 @@ export class Cursor {
     return left !== undefined && latestHold <= now && this.line.lanes.isBeyond(kind, leastSize, left);
   }
 
+  /** A walk only learns to skip more, so this is worked out until it is true, and no longer. */
+  private isExhausted(kind: Kind): boolean {
+    if (kind.lanes > 1 && kind.exhaustedIn !== this.number && this.isHopeless(kind, kind))
+      kind.exhaustedIn = this.number;
+    return kind.exhaustedIn === this.number;
+  }
+
   private isRestHopeless(): boolean {
     const { lanes } = this.line;
     const { left, now } = this;
@@ -131,7 +139,8 @@ export class Cursor {
       return true;
     }
     if (lanes.count === lanes.kinds.size) return false;
-    for (const kind of lanes.kinds.values()) if (!this.isHopeless(kind, kind)) return false;
+    for (const kind of lanes.kinds.values())
+      if (!this.isExhausted(kind) && !this.isHopeless(kind, kind)) return false;
     return true;
   }
 

@@ -11,6 +11,8 @@ export class Kind {
   leastLimit = Infinity;
   latestHold = -Infinity;
 
+  /** The last walk that found none of its bids worth trying. */
+  exhaustedIn = 0;
   private walkNumber = 0;
   /** Bids this large fail, and so do those this large with a longer limit. */
   private failingSize = Infinity;
