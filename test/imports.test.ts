@@ -57,7 +57,7 @@ const ENGINE_PARTS = [
     "strategy-names",
     "model",
     "transaction",
-    "units",
+
     "resources",
     "nodes",
     "queues",

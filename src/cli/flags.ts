@@ -3,8 +3,8 @@
 import type { Option } from "commander";
 import { HeadwayError } from "../backend/errors.js";
 import type { Resources } from "../engine/model.js";
+import { isCountedInBytes } from "../engine/resources/units.js";
 import { parseStrategy, STRATEGY_NAMES, type StrategyName } from "../engine/strategy-names.js";
-import { isCountedInBytes } from "../engine/units.js";
 import { doubtAboutResource, parseAmount, resourceName } from "../manifest/quantity.js";
 import { positiveDuration } from "../manifest/queue-settings.js";
 import { INT32_MAX, int32, integerBetween, objectName } from "../manifest/values.js";

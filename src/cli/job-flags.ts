@@ -9,7 +9,7 @@ import { parseSignal } from "../backend/signals.js";
 import { type ArrayRange, parseArrayRange } from "../caller/array-range.js";
 import { readScript, type Script } from "../caller/script.js";
 import type { Resources } from "../engine/model.js";
-import { CPU, GPU, MEMORY } from "../engine/units.js";
+import { CPU, GPU, MEMORY } from "../engine/resources/units.js";
 import type { ClaimMount } from "../kubernetes/objects/submission.js";
 import { addKubernetesOptions, ON_ONE_MACHINE } from "./client/pick.js";
 import { readCommandLines } from "./command-lines.js";

@@ -1,7 +1,7 @@
 /** How times and amounts read in a terminal. `Intl` is left alone, as it is slow to start. */
 
 import type { Resources } from "../engine/model.js";
-import { CPU, describeAmount, GPU, MEMORY } from "../engine/units.js";
+import { CPU, describeAmount, GPU, MEMORY } from "../engine/resources/units.js";
 
 const USUAL_ORDER = [GPU, CPU, MEMORY];
 

@@ -8,6 +8,6 @@ export * from "./model.js";
 export { passesLabelTest } from "./nodes/labels.js";
 export { checkQueueTree } from "./queues/check-tree.js";
 export * from "./queues/defaults.js";
+export * from "./resources/units.js";
 export type { EngineSnapshot } from "./snapshot.js";
 export * from "./strategy-names.js";
-export * from "./units.js";

@@ -1,5 +1,5 @@
 import { HeadwayError } from "../backend/errors.js";
-import { CPU, GPU, isCountedInBytes, MEMORY } from "../engine/units.js";
+import { CPU, GPU, isCountedInBytes, MEMORY } from "../engine/resources/units.js";
 import { likelyName } from "./likely-name.js";
 import { textOf } from "./values.js";
 

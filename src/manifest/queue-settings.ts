@@ -3,7 +3,7 @@
 import { HeadwayError } from "../backend/errors.js";
 import { MAX_RESOURCES } from "../backend/limits.js";
 import type { Resources } from "../engine/model.js";
-import { CPU, MEMORY } from "../engine/units.js";
+import { CPU, MEMORY } from "../engine/resources/units.js";
 import { requireDuration } from "./duration.js";
 import { formatQuantity, parseAmount, resourceName } from "./quantity.js";
 import { INT32_MAX, int32, integerBetween, nameList, objectName, oneOf, trueOrFalse } from "./values.js";

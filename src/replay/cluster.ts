@@ -2,7 +2,7 @@
 
 import { HeadwayError } from "../backend/errors.js";
 import type { NodeSpec, QueueSpec, Resources, TaskSpec } from "../engine/model.js";
-import { CPU, describeAmount, GPU, MEMORY } from "../engine/units.js";
+import { CPU, describeAmount, GPU, MEMORY } from "../engine/resources/units.js";
 import { HEAP_BYTES, heapLeftBeside, MORE_HEAP_ADVICE } from "./heap.js";
 import { type Demand, type Trace, totalOf } from "./trace.js";
 

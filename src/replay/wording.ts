@@ -1,6 +1,6 @@
 /** How the terminal, the report and the console write a comparison's figures. No Node imports. */
 
-import { CPU, GPU, MEMORY } from "../engine/units.js";
+import { CPU, GPU, MEMORY } from "../engine/resources/units.js";
 import type { Comparison, Setup } from "./comparison.js";
 import type { ColumnUse } from "./trace.js";
 

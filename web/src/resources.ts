@@ -1,5 +1,5 @@
 import type { Resources } from "../../src/engine/model";
-import { CPU, describeAmount, GPU, isCountedInBytes, MEMORY } from "../../src/engine/units";
+import { CPU, describeAmount, GPU, isCountedInBytes, MEMORY } from "../../src/engine/resources/units";
 
 const LABELS: Readonly<Record<string, string>> = { [GPU]: "GPUs", [CPU]: "CPUs", [MEMORY]: "Memory" };
 

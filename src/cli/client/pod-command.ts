@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { HeadwayError } from "../../backend/errors.js";
 import { interpreterIn } from "../../caller/program.js";
-import { CPU } from "../../engine/units.js";
+import { CPU } from "../../engine/resources/units.js";
 import { directivesIn } from "../../slurm/options/directives.js";
 import type { JobRequest } from "../job-flags.js";
 

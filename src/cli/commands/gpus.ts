@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { call } from "../../caller/http.js";
-import { formatAmount, MEMORY } from "../../engine/units.js";
+import { formatAmount, MEMORY } from "../../engine/resources/units.js";
 import { INT32_MAX, integerBetween } from "../../manifest/values.js";
 import type { Gpu } from "../../server/api.js";
 import { examples, listFlag, type OutputFormat, outputOption } from "../flags.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { JOB_STATES, type JobState } from "../../backend/backend.js";
 import { call } from "../../caller/http.js";
-import { formatAmount, MEMORY } from "../../engine/units.js";
+import { formatAmount, MEMORY } from "../../engine/resources/units.js";
 import { oneOf } from "../../manifest/values.js";
 import type { Job } from "../../server/api.js";
 import { examples, integerFlag, listFlag, type OutputFormat, outputOption } from "../flags.js";

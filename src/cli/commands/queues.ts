@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { call } from "../../caller/http.js";
 import type { Resources } from "../../engine/model.js";
-import { describeAmount, formatAmount, GPU } from "../../engine/units.js";
+import { describeAmount, formatAmount, GPU } from "../../engine/resources/units.js";
 import type { Queue, QueueList } from "../../server/api.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { jobLabel } from "../job-wording.js";

@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { HeadwayError } from "../../backend/errors.js";
 import { stateDirectory, usersDirectory } from "../../backend/home.js";
-import { CPU, MEMORY } from "../../engine/units.js";
+import { CPU, MEMORY } from "../../engine/resources/units.js";
 import type { LogSettings } from "../../server/log.js";
 import type { DriverOptions, ServeOptions } from "../../server/serve.js";
 import { amountFlag, durationFlag, examples, integerFlag, listFlag } from "../flags.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { call } from "../../caller/http.js";
-import { CPU, GPU, isCountedInBytes } from "../../engine/units.js";
+import { CPU, GPU, isCountedInBytes } from "../../engine/resources/units.js";
 import { csvLine } from "../../replay/csv.js";
 import type { Usage } from "../../server/api.js";
 import { examples, outputOption } from "../flags.js";

@@ -17,7 +17,7 @@ import { isHard } from "../nodes/topology.js";
 import { Usher } from "../nodes/usher.js";
 import type { Queue } from "../queues/queue.js";
 import { amountOf, type Need } from "../resources/amounts.js";
-import { formatAmount } from "../units.js";
+import { formatAmount } from "../resources/units.js";
 import { available, describeFree, type Figures, figuresOf, needed, withSentence } from "./wording.js";
 
 export const GAVE_UP: Reason = {

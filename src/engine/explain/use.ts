@@ -5,7 +5,7 @@ import type { Bid } from "../line/bid.js";
 import type { Line } from "../line/line.js";
 import type { Account } from "../queues/past-use.js";
 import type { Queue } from "../queues/queue.js";
-import { CPU, describeAmount, GPU } from "../units.js";
+import { CPU, describeAmount, GPU } from "../resources/units.js";
 import { describeSetting, nameOf } from "./wording.js";
 
 const MOST_USERS_NAMED = 3;

@@ -2,7 +2,7 @@ import type { Job } from "../jobs/job.js";
 import type { World } from "../jobs/world.js";
 import type { Reason } from "../model.js";
 import type { Shortage } from "../nodes/shortage.js";
-import { describeAmount, formatAmount, isCountedInBytes } from "../units.js";
+import { describeAmount, formatAmount, isCountedInBytes } from "../resources/units.js";
 
 export type Figures = Required<Pick<Reason, "resource" | "needed" | "available">>;
 

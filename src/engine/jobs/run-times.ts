@@ -1,5 +1,5 @@
 import type { Resources } from "../model.js";
-import { CPU, GPU } from "../units.js";
+import { CPU, GPU } from "../resources/units.js";
 import { Pace, type PaceSnapshot } from "./pace.js";
 
 /** What makes jobs alike. People give jobs of one kind the same limit. */

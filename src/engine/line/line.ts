@@ -4,7 +4,7 @@ import type { RunTimes } from "../jobs/run-times.js";
 import type { World } from "../jobs/world.js";
 import { keyOf } from "../nodes/labels.js";
 import type { Queue } from "../queues/queue.js";
-import { MEMORY } from "../units.js";
+import { MEMORY } from "../resources/units.js";
 import { type Bid, compareWork } from "./bid.js";
 import type { Lane } from "./lane.js";
 import { Lanes } from "./lanes.js";

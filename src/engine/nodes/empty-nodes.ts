@@ -4,7 +4,7 @@ import { keyOf, matches } from "./labels.js";
 import { rulesOf } from "./neighbours.js";
 import type { View } from "./restriction.js";
 import { findSeats, type Miss } from "./search.js";
-import type { Batch, GangShape, Placeable } from "./shapes.js";
+import { type Batch, type GangShape, hasTerms, type Placeable } from "./shapes.js";
 
 /** A copy of the nodes with nothing on them, to tell what could ever fit. */
 export class EmptyNodes {
@@ -44,10 +44,6 @@ export class EmptyNodes {
     this.plainAnswers.set(shape, fits);
     return fits ? undefined : "room";
   }
-}
-
-export function hasTerms({ spec }: Placeable): boolean {
-  return Boolean(spec.rules?.length || spec.spread?.length || spec.claims?.length);
 }
 
 /** A task that must be near some other job is not oversized because that job is not there. */

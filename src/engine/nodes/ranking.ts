@@ -1,7 +1,7 @@
 /** Which of the nodes that fit is the best for a task. */
 
 import { amountIn, amountOf } from "../resources/amounts.js";
-import { CPU, MEMORY } from "../units.js";
+import { CPU, MEMORY } from "../resources/units.js";
 import type { Cluster } from "./cluster.js";
 import type { Node, Seat, Tally } from "./node.js";
 import type { Placeable } from "./shapes.js";

@@ -1,6 +1,6 @@
 import type { Resources, TaskSpec } from "../model.js";
 import { addNeeds, type Need, type ResourceTable, toNeeds, type Vector } from "../resources/amounts.js";
-import { MEMORY } from "../units.js";
+import { MEMORY } from "../resources/units.js";
 import type { Node, Occupant } from "./node.js";
 import type { Tethers } from "./topology.js";
 
@@ -21,6 +21,10 @@ export class TaskShape {
 /** A task that the search can place. */
 export interface Placeable extends Occupant {
   readonly shape: TaskShape;
+}
+
+export function hasTerms({ spec }: Placeable): boolean {
+  return Boolean(spec.rules?.length || spec.spread?.length || spec.claims?.length);
 }
 
 /** Tasks that start together or not at all. */

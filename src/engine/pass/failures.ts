@@ -1,7 +1,7 @@
 import type { Bid } from "../line/bid.js";
 import type { Lane } from "../line/lane.js";
 import type { Reach } from "../line/tactics.js";
-import { hasTerms } from "../nodes/empty-nodes.js";
+import { hasTerms } from "../nodes/shapes.js";
 import { isEntitled } from "../queues/shares.js";
 import type { State } from "../state.js";
 import { Claim } from "./claim.js";

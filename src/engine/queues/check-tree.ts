@@ -1,5 +1,5 @@
 import type { QueueSpec, TreeProblem } from "../model.js";
-import { describeAmount } from "../units.js";
+import { describeAmount } from "../resources/units.js";
 import { DEFAULT_QUEUE, MAX_QUEUE_DEPTH, ROOT_QUEUE } from "./defaults.js";
 
 type Children = ReadonlyMap<string | undefined, readonly QueueSpec[]>;

@@ -1,5 +1,5 @@
 import type { Resources } from "../model.js";
-import { isAccelerator, isCountedInBytes } from "../units.js";
+import { isAccelerator, isCountedInBytes } from "./units.js";
 
 /** Integer amounts by resource number. A missing entry is 0. */
 export type Vector = number[];

@@ -2,7 +2,7 @@
 
 import { HeadwayError } from "../../backend/errors.js";
 import type { Resources } from "../../engine/model.js";
-import { CPU, GPU, MEMORY } from "../../engine/units.js";
+import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import { HEAP_BYTES, heapBudget, MORE_HEAP_ADVICE } from "../heap.js";
 import type { ColumnUse, Demand, Trace, TraceJob } from "../trace.js";
 import { countOf, describeSkipped, formatCount } from "../wording.js";

@@ -1,6 +1,6 @@
 /** The figures of one schedule: in all, by job size, queue and user, and over time. */
 
-import { describeAmount, formatAmount, isCountedInBytes } from "../../engine/units.js";
+import { describeAmount, formatAmount, isCountedInBytes } from "../../engine/resources/units.js";
 import type { GroupFigures, Setup, StrategyResult } from "../comparison.js";
 import type { Schedule } from "../replay.js";
 import type { TraceJob } from "../trace.js";

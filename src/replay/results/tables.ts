@@ -1,6 +1,6 @@
 /** A comparison as sentences and tables of text, which the terminal and the report each lay out. */
 
-import { describeAmount } from "../../engine/units.js";
+import { describeAmount } from "../../engine/resources/units.js";
 import type { Comparison, GroupFigures, StrategyResult } from "../comparison.js";
 import {
   countOf,

@@ -1,7 +1,7 @@
 /** What sacct can show, and how it lays that out. */
 
 import { safeText } from "../../caller/safe-text.js";
-import { CPU, MEMORY } from "../../engine/units.js";
+import { CPU, MEMORY } from "../../engine/resources/units.js";
 import { refuse } from "../failure.js";
 import { type Column, checkWidth, pad } from "./format.js";
 import { idOf, numberOf, type Row, variableOf } from "./rows.js";

@@ -2,7 +2,7 @@
 
 import { defaultLimit, homeQueue, longestLimit } from "../../backend/queue-access.js";
 import { call } from "../../caller/http.js";
-import { CPU, GPU, MEMORY } from "../../engine/units.js";
+import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import type { Node, Queue } from "../../server/api.js";
 import { refuse } from "../failure.js";
 import { MEBIBYTE } from "../options/values.js";

@@ -1,6 +1,6 @@
 /** What squeue can show. */
 
-import { CPU, GPU, MEMORY } from "../../engine/units.js";
+import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import { defineFields } from "./format.js";
 import { commandOf, idOf, numberOf, type Row, variableOf } from "./rows.js";
 import {

@@ -1,7 +1,7 @@
 /** What `scontrol show` prints: lines of Key=Value. */
 
 import { userInfo } from "node:os";
-import { CPU, MEMORY } from "../../engine/units.js";
+import { CPU, MEMORY } from "../../engine/resources/units.js";
 import { count, gresOf, nodeState, type Partition } from "./partitions.js";
 import { commandOf, numberOf, type Row, variableOf } from "./rows.js";
 import {

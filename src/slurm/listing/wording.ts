@@ -1,6 +1,6 @@
 /** Jobs in Slurm's words and units. */
 
-import { CPU, GPU, MEMORY } from "../../engine/units.js";
+import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import type { Job } from "../../server/api.js";
 import { refuse } from "../failure.js";
 import { MEBIBYTE } from "../options/values.js";

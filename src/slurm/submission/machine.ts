@@ -1,7 +1,7 @@
 /** Options whose meaning depends on the machine. The server is asked only when one of them is given. */
 
 import { call } from "../../caller/http.js";
-import { CPU, GPU } from "../../engine/units.js";
+import { CPU, GPU } from "../../engine/resources/units.js";
 import type { Node } from "../../server/api.js";
 import { parseHosts } from "../ids.js";
 import type { JobOptions } from "../options/job-options.js";

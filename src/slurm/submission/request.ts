@@ -5,7 +5,7 @@ import { MAX_NAME_LENGTH } from "../../backend/limits.js";
 import { literalPattern } from "../../backend/patterns.js";
 import { type ArrayRange, parseArrayRange } from "../../caller/array-range.js";
 import { surroundings } from "../../caller/surroundings.js";
-import { CPU, GPU, MEMORY } from "../../engine/units.js";
+import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import type { SubmitRequest } from "../../server/api.js";
 import { refuse } from "../failure.js";
 import { INDEX_DIGITS, jobNumberPattern } from "../ids.js";

@@ -1,7 +1,7 @@
 /** What sbatch and srun do alike. */
 
 import { call } from "../../caller/http.js";
-import { CPU } from "../../engine/units.js";
+import { CPU } from "../../engine/resources/units.js";
 import type { SubmitRequest } from "../../server/api.js";
 import { formatTime } from "../listing/wording.js";
 import type { JobOptions } from "../options/job-options.js";

@@ -1,6 +1,6 @@
 import { Award } from "lucide-react";
 import { createElement, type ReactNode } from "react";
-import { describeAmount } from "../../../src/engine/units";
+import { describeAmount } from "../../../src/engine/resources/units";
 import { drawCharts, type SvgNode, strategyColor } from "../../../src/replay/charts/index";
 import type { Comparison, StrategyResult } from "../../../src/replay/comparison";
 import {

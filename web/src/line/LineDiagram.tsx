@@ -1,7 +1,7 @@
 import { Hand } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { CPU, describeAmount, formatAmount } from "../../../src/engine/units";
+import { CPU, describeAmount, formatAmount } from "../../../src/engine/resources/units";
 import type { Line, LineEntry, Queue, QueueList } from "../../../src/server/api";
 import { countOf, formatCount, percentOf } from "../format";
 import { jobPath } from "../paths";

@@ -1,7 +1,7 @@
 import { Pencil, SearchX, Shuffle, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import { CPU, formatAmount } from "../../../src/engine/units";
+import { CPU, formatAmount } from "../../../src/engine/resources/units";
 import type { Queue, QueueList } from "../../../src/server/api";
 import { useQueues } from "../api/queries";
 import { useServer } from "../api/session";

@@ -1,7 +1,7 @@
 import { CalendarClock, Hand } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { formatAmount } from "../../../src/engine/units";
+import { formatAmount } from "../../../src/engine/resources/units";
 import type { Queue } from "../../../src/server/api";
 import { formatCount } from "../format";
 import { jobPath, queuePath } from "../paths";

@@ -1,7 +1,7 @@
 import { Plus, Terminal } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import { formatAmount } from "../../../src/engine/units";
+import { formatAmount } from "../../../src/engine/resources/units";
 import type { Queue, QueueList } from "../../../src/server/api";
 import { useQueues } from "../api/queries";
 import { useServer } from "../api/session";

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { CPU } from "../../../src/engine/units";
+import { CPU } from "../../../src/engine/resources/units";
 import type { QueueList } from "../../../src/server/api";
 import { mainResources, resourceLabel } from "../resources";
 import { Card } from "../ui/Card";

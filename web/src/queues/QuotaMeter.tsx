@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { describeAmount, formatAmount } from "../../../src/engine/units";
+import { describeAmount, formatAmount } from "../../../src/engine/resources/units";
 import type { Queue } from "../../../src/server/api";
 import { percentOf } from "../format";
 

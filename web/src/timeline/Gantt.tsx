@@ -1,6 +1,6 @@
 import { type CSSProperties, type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
-import { formatAmount, GPU } from "../../../src/engine/units";
+import { formatAmount, GPU } from "../../../src/engine/resources/units";
 import type { TimelineJob } from "../../../src/server/api";
 import { useNow } from "../clock";
 import { formatClock, percentOf } from "../format";

@@ -1,4 +1,4 @@
-import { GPU } from "../../../src/engine/units";
+import { GPU } from "../../../src/engine/resources/units";
 import type { Node, Timeline, TimelineJob } from "../../../src/server/api";
 import type { Tenancy } from "./layout";
 

@@ -1,6 +1,6 @@
 /** Our own CSV, and any table whose columns have common names, such as Philly's, Helios' and Acme's. */
 
-import { MEMORY } from "../../../engine/units.js";
+import { MEMORY } from "../../../engine/resources/units.js";
 import type { TraceJob } from "../../trace.js";
 import { type Column, type Header, keyOf } from "../table/header.js";
 import type { Row } from "../table/row.js";

@@ -1,7 +1,7 @@
 /** A table of nodes, such as those that come with Alibaba's traces. */
 
 import type { NodeSpec } from "../../../engine/model.js";
-import { CPU, GPU, MEMORY } from "../../../engine/units.js";
+import { CPU, GPU, MEMORY } from "../../../engine/resources/units.js";
 import { GPU_MODEL_LABEL } from "../../cluster.js";
 import type { Column, Header } from "../table/header.js";
 import type { TableFormat } from "../table/table.js";

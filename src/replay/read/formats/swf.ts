@@ -1,7 +1,7 @@
 /** The Standard Workload Format of the Parallel Workloads Archive: 18 numbers a job, -1 for unknown. */
 
 import { HeadwayError } from "../../../backend/errors.js";
-import { CPU } from "../../../engine/units.js";
+import { CPU } from "../../../engine/resources/units.js";
 import type { Trace } from "../../trace.js";
 import { countOf } from "../../wording.js";
 import type { ReadOptions } from "../options.js";
