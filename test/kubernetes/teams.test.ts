@@ -334,6 +334,9 @@ describe.skipIf(noControlPlane)("two teams", () => {
     onTestFinished(() => standby.dispose());
     expect((await standby.job("default/big")).reason?.code).toBe("Oversized");
     await standby.stop();
-    expect(gateway.count(/^(?!GET)/)).toBe(0);
+    // Asking for its own rights is a POST, and stores nothing.
+    expect(gateway.requests.filter((line) => !/^GET |^POST \S*selfsubjectaccessreviews/.test(line))).toEqual(
+      [],
+    );
   });
 });
