@@ -99,7 +99,11 @@ describe.skipIf(noControlPlane)("talking to the API server", () => {
     const server = await cluster.serve(ALONE);
     await cluster.create(
       queue("typo", { annotations: { "headway/patience": "soon" } }),
-      podGroup("odd", { minMember: 1, minTaskMember: { worker: 5 }, minResources: { cpu: "plenty" } }),
+      podGroup("odd", {
+        minMember: 1,
+        subGroupPolicy: [{ name: "keyless" }],
+        minResources: { cpu: "plenty" },
+      }),
       podsOf("odd", 1),
       pod("vague", { queue: "typo", annotations: { "headway/time-limit": "a while" } }),
       pod("absurd", {
@@ -109,7 +113,7 @@ describe.skipIf(noControlPlane)("talking to the API server", () => {
     );
     await cluster.untilBound("odd-0", "vague");
     expect(await cluster.untilWaiting("absurd", "Unschedulable")).toContain("Oversized");
-    for (const [name, fault] of Object.entries({ typo: "soon", odd: "minTaskMember", vague: "a while" })) {
+    for (const [name, fault] of Object.entries({ typo: "soon", odd: "matchLabelKeys", vague: "a while" })) {
       const events = () => cluster.eventsOf(name);
       await until(async () =>
         (await events()).some((it) => it.reason === "Misconfigured" && it.message.includes(fault)),
