@@ -29,7 +29,7 @@ test("a shell has a real terminal: its size, Ctrl-C, job control, and the exit c
   await terminal.type("\x1a", "Stopped");
   await terminal.type(`sh -c 'echo b$((1+1)); exec sleep 600'\r`, "b2");
   await terminal.type("\x03", "ready> ");
-  await terminal.type("echo code=$?; kill -9 %1; wait; exit 7\r", "code=130");
+  await terminal.type("echo code=$?; kill -9 %1; disown -a; exit 7\r", "code=130");
   expect(await terminal.exitCode).toBe(7);
   expect(await newest()).toMatchObject({ name: "bash", state: "failed", exitCode: 7 });
 });
