@@ -76,6 +76,7 @@ test("the time limit stops it after a warning, and it says so", async () => {
 
 test("it says why it waits, and Ctrl-C or a killed client then cancels it", async () => {
   const blocker = await server.submit("sleep 600", { resources: { cpu: 2 } });
+  await server.untilState(blocker, "running");
   for (const leave of [(it) => it.type("\x03"), (it) => it.kill("SIGKILL")]) {
     const terminal = run("--", "touch", "ran");
     await terminal.shows("Ctrl-C cancels it");
