@@ -149,7 +149,10 @@ describe.skipIf(noControlPlane)("two teams", () => {
     ]) {
       expect((await b.get(path)).status, path).toBe(404);
     }
-    expect(await (await a.get("/jobs")).json()).toMatchObject({ total: 4 });
+    const { jobs } = await (await a.get("/jobs?queue=shared")).json();
+    expect(jobs.map(({ id }) => id).sort()).toEqual(
+      ["done", "runs", "waits"].map((it) => `team-a/secret-${it}`),
+    );
   });
 
   test("tokens are Kubernetes' own, and only who may edit Queues is an admin", async () => {
