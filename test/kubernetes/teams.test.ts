@@ -337,9 +337,7 @@ describe.skipIf(noControlPlane)("two teams", () => {
     onTestFinished(() => standby.dispose());
     expect((await standby.job("default/big")).reason?.code).toBe("Oversized");
     await standby.stop();
-    // Asking for its own rights is a POST, and stores nothing.
-    expect(gateway.requests.filter((line) => !/^GET |^POST \S*selfsubjectaccessreviews/.test(line))).toEqual(
-      [],
-    );
+    // Asking who it is, or what it may do, is a POST, and stores nothing.
+    expect(gateway.requests.filter((line) => !/^GET |^POST \S*selfsubject\w*reviews/.test(line))).toEqual([]);
   });
 });
