@@ -102,8 +102,9 @@ describe.skipIf(noControlPlane)("talking to the API server", () => {
       podGroup("odd", {
         minMember: 1,
         subGroupPolicy: [{ name: "keyless" }],
-        minResources: { cpu: "plenty" },
       }),
+      podGroup("greedy", { minMember: 1, minResources: { cpu: "plenty" } }),
+      podsOf("greedy", 1),
       podsOf("odd", 1),
       pod("vague", { queue: "typo", annotations: { "headway/time-limit": "a while" } }),
       pod("absurd", {
@@ -113,6 +114,7 @@ describe.skipIf(noControlPlane)("talking to the API server", () => {
     );
     await cluster.untilBound("odd-0", "vague");
     expect(await cluster.untilWaiting("absurd", "Unschedulable")).toContain("Oversized");
+    await until(async () => (await server.job("default/greedy")).reason?.message.includes("minResources"));
     for (const [name, fault] of Object.entries({ typo: "soon", odd: "matchLabelKeys", vague: "a while" })) {
       const events = () => cluster.eventsOf(name);
       await until(async () =>

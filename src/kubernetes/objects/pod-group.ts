@@ -43,12 +43,15 @@ const podGroupStatus = z.object({
   conditions: listOf(condition),
 });
 
+const UNREADABLE: Resources = {};
+
 const podGroupSpec = z.object({
   minMember: wholeNumber,
   minTaskMember: z.record(z.string(), z.coerce.number().int()).nullish(),
   queue: text,
   priorityClassName: text,
-  minResources: quantities,
+  /** The CRD takes any string here. */
+  minResources: quantities.catch(UNREADABLE),
   networkTopology,
   subGroupPolicy: listOf(subgroupPolicy),
   topologyAffinity: z.object({}).nullish(),
@@ -97,7 +100,10 @@ export function readPodGroup(object: unknown, warn: Warn): PodGroup {
     limit: readTimeLimit(meta.annotations, warn),
     preemptible: isPreemptable(meta),
     held: isHeld(meta),
-    unsupported: (["topologyAffinity", "subGroupTopologyAffinity"] as const).find((field) => spec[field]),
+    unsupported:
+      spec.minResources === UNREADABLE
+        ? "a minResources with an amount that is no quantity"
+        : (["topologyAffinity", "subGroupTopologyAffinity"] as const).find((field) => spec[field]),
     minResources: readMinResources(spec.minResources ?? {}),
     topology: [...(network ? [network] : []), ...readTopologyAnnotations(meta.annotations, warn)],
     subgroupPolicies: spec.subGroupPolicy.map((policy, index) => readSubgroupPolicy(policy, index, warn)),
