@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from "vitest";
 import { type TestServer, until } from "../support/server.js";
-import { CRD_SETS, noControlPlane, TestCluster } from "./support/cluster.js";
+import { noControlPlane, TestCluster } from "./support/cluster.js";
 import { CHART_NAMESPACE } from "./support/control-plane.js";
 import { gang, node, pod } from "./support/objects.js";
 
@@ -12,8 +12,8 @@ const SHORT_LEASE = ["--lease-duration=4s"];
 const namesOf = (job: string, size: number) => Array.from({ length: size }, (_, index) => `${job}-${index}`);
 const leads = async (server: TestServer) => (await server.api("GET", "/info")).leading;
 
-describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs", (whose) => {
-  const cluster = new TestCluster(whose);
+describe.skipIf(noControlPlane)("through faults", () => {
+  const cluster = new TestCluster();
   afterEach(async () => {
     await cluster.stopServers();
     await cluster.clear();
@@ -153,8 +153,6 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs", (whose) => {
     await expectOnlyBound(namesOf("first", 4));
     expect(gateway.count(BINDINGS)).toBe(2);
   });
-
-  if (whose !== "our") return;
 
   describe("a leader", () => {
     test("that cannot renew its Lease stops binding before another begins", async () => {

@@ -36,11 +36,11 @@ export interface RequestOptions {
 /** Asks until `check` gives something truthy, and returns that. The timeout only catches hangs. */
 export async function until<T>(check: () => T | Promise<T>, what = String(check), timeoutMs = 45_000) {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs + 2, 100)) {
     const value = await check();
     if (value) return value;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for: ${what}`);
-    await sleep(20);
+    await sleep(pauseMs);
   }
 }
 

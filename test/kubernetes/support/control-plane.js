@@ -18,6 +18,7 @@ export const CHART = fileURLToPath(new URL("../../../deploy/helm/headway", impor
 export const CHART_NAMESPACE = "headway-system";
 
 const START_MS = 150_000;
+const { GOGC } = process.env;
 
 /** Below the ephemeral range, so that no outgoing connection takes the port before its server does. */
 async function freePort() {
@@ -140,7 +141,7 @@ export class ControlPlane {
 
   spawn(name, args) {
     const log = openSync(join(this.dir, `${name}.log`), "a");
-    const child = spawn(programPath(name), args, { stdio: ["ignore", log, log], env: {} });
+    const child = spawn(programPath(name), args, { stdio: ["ignore", log, log], env: { GOGC } });
     closeSync(log);
     this.#processes.set(name, child);
     return child;
