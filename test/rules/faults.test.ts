@@ -127,3 +127,15 @@ test("a protected job's reservation keeps nobody from a resource that it does no
 
   expect(lab.pass().started).toEqual(["cpu-job"]);
 });
+
+test("the first of its kind starts a zone of its own before the task that would deny it that", () => {
+  const labels = { job: "job" };
+  const worker = { labels, rules: [{ kind: "near", topology: "zone", match: having("job", "job") }] };
+  const workers = ["a", "b", "c"].map((name) => task(name, { gpus: 2 }, worker));
+  const lab = cluster()
+    .node("east", { gpus: 4 }, { labels: { zone: "east" } })
+    .node("west", { gpus: 4 }, { labels: { zone: "west" } })
+    .submit("job", {}, { tasks: [task("lead", { gpus: 1 }, { labels }), ...workers] });
+
+  expect(lab.pass().started).toEqual(["job"]);
+});

@@ -49,17 +49,21 @@ export function formTeams(usher: Usher, { tasks, tethers }: Batch): Team[] {
 
 /** Whether a rule of one team counts on the other's tasks. */
 export function leansOn(team: Team, other: Team): boolean {
-  const { labels } = other.first.spec;
-  return team !== other && rulesOf(team.first).some((rule) => needsCompany(rule) && matches(labels, rule));
+  return team !== other && countsOn(team, other);
+}
+
+function countsOn({ first }: Team, other: Team): boolean {
+  return rulesOf(first).some((rule) => needsCompany(rule) && matches(other.first.spec.labels, rule));
 }
 
 /**
- * Teams that count on each other under a spread rule may fit only if they take turns. Then each task gets a team of
- * its own, if the budget can pay for ordering that many.
+ * A team that leans on another may fit only if they take turns, where it spreads or is itself counted on, if only by
+ * its own tasks. Then each task gets a team of its own, if the budget can pay for ordering that many.
  */
 export function splitToTakeTurns(teams: readonly Team[], budget: Budget): Team[] | undefined {
   const isEntangled = (team: Team): boolean =>
-    team.first.spec.spread !== undefined && teams.some((other) => leansOn(team, other));
+    teams.some((other) => leansOn(team, other)) &&
+    (team.first.spec.spread !== undefined || teams.some((other) => countsOn(other, team)));
   if (!teams.some(isEntangled)) return undefined;
   const singles = teams.flatMap((team) =>
     team.tasks.map((task) => ({ ...team, tasks: [task], first: task })),
