@@ -154,8 +154,11 @@ export class History {
     for (const job of failedNotAfter.keys())
       if (!this.waiting.includes(job) || isUpset(job)) failedNotAfter.delete(job);
 
-    for (const job of this.mayWait) {
-      if (!this.waiting.includes(job) && !failedNotBefore.has(job))
+    for (const job of setup.jobs.values()) {
+      const isBeingEvicted = this.mayWait.includes(job) && !this.waiting.includes(job);
+      const isInClosedLine = !job.spec.ineligible && !setup.isEligible(job);
+      const failsUntried = isInClosedLine && holdSeconds(setup.queueOf(job), job) === 0;
+      if ((isBeingEvicted || failsUntried) && !failedNotBefore.has(job))
         failedNotBefore.set(job, job.spec.submittedAt);
     }
     for (const job of this.waiting.filter((each) => !failedNotAfter.has(each))) {
