@@ -10,7 +10,7 @@ import { Connections } from "./access/connections.js";
 import { Credentials } from "./access/credentials.js";
 import { concealFrom } from "./access/visibility.js";
 import type { App, AppSettings, Context } from "./context.js";
-import { failureHandler, requestValidator } from "./failures.js";
+import { failureHandler } from "./failures.js";
 import { Forecaster } from "./forecast/forecaster.js";
 import { Hindsight } from "./forecast/hindsight.js";
 import { Notices } from "./notices.js";
@@ -25,6 +25,7 @@ import { monitoringRoutes } from "./routes/monitoring.js";
 import { queueChangeRoutes, queueRoutes } from "./routes/queues.js";
 import { usageRoutes } from "./routes/usage.js";
 import { errorBody } from "./schemas/common.js";
+import { requestValidator } from "./validation.js";
 
 /** Room for the largest command line and environment that Linux starts, and the largest array. */
 const MAX_BODY_BYTES = 4 * 1024 * 1024;

@@ -1,10 +1,10 @@
-import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
-import type { ZodType } from "zod";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Log } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { formatAmount, MEMORY } from "../engine/index.js";
 import type { ErrorBody } from "./api.js";
 import { sendEarly } from "./streaming.js";
+import { InvalidRequest } from "./validation.js";
 
 type Failure = ErrorBody["error"];
 
@@ -19,44 +19,14 @@ const STATUS_BY_KIND: Readonly<Record<Failure["kind"], number>> = {
   unavailable: 503,
 };
 
-const MAX_LISTED_ISSUES = 5;
-const MAX_ISSUE_LENGTH = 300;
-/** The validator keeps a record of every faulty value, which takes hundreds of times the value's own size. */
-const MAX_VALUES = 250_000;
-
 function describeBadRequest(error: FastifyError, request: FastifyRequest): string {
   if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE") {
     return `The request is larger than the limit of ${formatAmount(MEMORY, request.routeOptions.bodyLimit)}B.`;
   }
   if (error.code === "FST_ERR_CTP_INVALID_MEDIA_TYPE") return "The body must be sent as application/json.";
+  if (error.code === "FST_ERR_CTP_INVALID_JSON_BODY") return "The body is not valid JSON.";
   return error.message;
 }
-
-function holdsTooManyValues(input: unknown): boolean {
-  const values = [input];
-  for (const value of values) {
-    if (typeof value !== "object" || value === null) continue;
-    for (const child of Object.values(value)) if (values.push(child) > MAX_VALUES) return true;
-  }
-  return false;
-}
-
-/** Checks a part of a request against its schema. A refusal names each field at fault. */
-export const requestValidator: FastifySchemaCompiler<ZodType> =
-  ({ schema, httpPart }) =>
-  (input) => {
-    if (holdsTooManyValues(input)) {
-      return {
-        error: new HeadwayError("invalid", `The request has more than the limit of ${MAX_VALUES} values.`),
-      };
-    }
-    const { success, data, error } = schema.safeParse(input);
-    if (success) return { value: data };
-    const issues = error.issues
-      .slice(0, MAX_LISTED_ISSUES)
-      .map(({ path, message }) => `${path.join(".") || httpPart}: ${message}`.slice(0, MAX_ISSUE_LENGTH));
-    return { error: new HeadwayError("invalid", issues.join("; ")) };
-  };
 
 /** Makes the handler that gives every failure the same JSON shape. */
 export function failureHandler(
@@ -70,7 +40,8 @@ export function failureHandler(
     };
 
     if (error instanceof HeadwayError) {
-      send({ kind: error.kind, message: error.message });
+      const field = error instanceof InvalidRequest ? error.field : undefined;
+      send({ kind: error.kind, message: error.message, field });
     } else if (error.statusCode !== undefined && error.statusCode < 500) {
       send({ kind: "invalid", message: describeBadRequest(error, request) }, error.statusCode);
     } else {

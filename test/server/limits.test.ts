@@ -15,7 +15,7 @@ test("requests past a limit are refused briefly by a server that has 256 MB, and
     ["/jobs", { ...JOB, env: { BIG: "x".repeat(20 << 20) } }, "limit of 4MiB"],
     ["/jobs", { ...JOB, command: Array(2_000_000).fill(1) }, "limit of 250000 values"],
     ["/jobs", { ...JOB, command: Array(199_000).fill(1) }, "command.0: "],
-    ["/jobs", { ...JOB, ...fields(50_000) }, "Unrecognized keys"],
+    ["/jobs", { ...JOB, ...fields(50_000) }, "body: has no field named "],
     ["/jobs", { ...JOB, resources: fields(101) }, "at most 100 resources"],
     ["/jobs", { ...JOB, array: { indexes: indexes(100_001) } }, "100000"],
     ["/jobs", gangs, "times their replicas may be at most 1000000"],

@@ -53,7 +53,11 @@ export const failure = z.object({
   message: z.string(),
 });
 
-export const errorBody = z.object({ error: failure });
+export const errorBody = z.object({
+  error: failure.extend({
+    field: z.string().optional().describe("Only where a field of the request is at fault: the first such"),
+  }),
+});
 
 export const noContent = { 204: z.undefined().describe("Done") };
 

@@ -7,6 +7,8 @@ export class RequestError extends Error {
   constructor(
     readonly kind: FailureKind,
     message: string,
+    /** The field of the request that is at fault, if one is. */
+    readonly field?: string,
   ) {
     super(message);
   }
@@ -65,6 +67,6 @@ export async function request<R extends Route>(
 async function readFailure(response: Response): Promise<RequestError> {
   // A proxy in front of the server answers in its own words, or in none.
   const body: Partial<ErrorBody> | null = await response.json().catch(() => null);
-  if (body?.error?.message) return new RequestError(body.error.kind, body.error.message);
+  if (body?.error?.message) return new RequestError(body.error.kind, body.error.message, body.error.field);
   return new RequestError("unavailable", `The server answered with status ${response.status}.`);
 }

@@ -10,6 +10,7 @@ import { QueuePage } from "../queues/QueuePage";
 import { QueuesPage } from "../queues/QueuesPage";
 import { TimelinePage } from "../timeline/TimelinePage";
 import { Callout } from "../ui/Callout";
+import { DialogHost } from "../ui/dialogs";
 import { Page } from "../ui/Page";
 import { Placeholder } from "../ui/Placeholder";
 import { CrashGuard } from "./CrashGuard";
@@ -74,6 +75,7 @@ export function Shell(): ReactNode {
           )}
           <CrashGuard key={location}>
             <Pages />
+            <DialogHost />
           </CrashGuard>
         </div>
       </main>

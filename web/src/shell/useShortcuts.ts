@@ -7,7 +7,7 @@ function isForSomethingElse(event: KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey || event.altKey) return true;
   return (
     event.target instanceof Element &&
-    event.target.closest("input:not([type=radio]), select, dialog") !== null
+    event.target.closest("input:not([type=radio], [type=checkbox]), select, textarea, dialog") !== null
   );
 }
 

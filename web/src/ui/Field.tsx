@@ -39,6 +39,14 @@ export function InputField({ label, hint, ...input }: Labelled & ComponentProps<
   );
 }
 
+export function TextField({ label, hint, ...text }: Labelled & ComponentProps<"textarea">): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(control) => <textarea autoCapitalize="off" spellCheck={false} {...control} {...text} />}
+    </Field>
+  );
+}
+
 export function SelectField({ label, hint, ...select }: Labelled & ComponentProps<"select">): ReactNode {
   return (
     <Field label={label} hint={hint}>

@@ -1,8 +1,10 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { failedAs } from "../api/request";
 import type { Tone } from "./Badge";
 import { Button } from "./Button";
+import { Callout } from "./Callout";
 
 interface PlaceholderProps {
   icon: LucideIcon;
@@ -29,9 +31,20 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** Keeps the last data on screen when a refresh fails: the shell says that the server is away. */
+/** Keeps the last data on screen when a refresh fails, and says so. That the server is away, the shell says. */
 export function Loaded<Data>({ query, what, children }: LoadedProps<Data>): ReactNode {
-  if (query.data !== undefined) return children(query.data);
+  if (query.data !== undefined) {
+    return (
+      <>
+        {query.error && !failedAs(query.error, "unreachable") && (
+          <Callout tone="warn" role="status">
+            Could not refresh {what}, so this may be out of date. {query.error.message}
+          </Callout>
+        )}
+        {children(query.data)}
+      </>
+    );
+  }
   if (query.error) {
     return (
       <Placeholder icon={CircleAlert} tone="stop" title={`Could not load ${what}`}>
