@@ -98,7 +98,8 @@ async function withConsole(server, work) {
     await signedIn;
     let fetches = 0;
     page.on("response", (response) => {
-      if (response.ok() && response.url().includes("/api/")) fetches += 1;
+      // The console asks for /info whether or not its page updates.
+      if (response.ok() && /\/api\/v1\/(?!info)/.test(response.url())) fetches += 1;
     });
     return await work(async (path) => {
       await page.goto(server.url + path);

@@ -4,7 +4,15 @@ import type { Readable } from "node:stream";
 import type { Engine, JobSpec, PassResult, QueueSpec, Reason, Resources } from "../engine/index.js";
 import type { FailureKind } from "./errors.js";
 import type { GpuControl, RunUse } from "./gpus.js";
-import type { Conduct, JobChange, JobProgram, Recipe, RerunRequest, SignalRequest } from "./job-options.js";
+import type {
+  Conduct,
+  JobChange,
+  JobProgram,
+  Login,
+  Recipe,
+  RerunRequest,
+  SignalRequest,
+} from "./job-options.js";
 import type { Ledger } from "./ledger.js";
 
 export const JOB_STATES = [
@@ -123,8 +131,10 @@ export interface JobQuery extends JobFilter {
   readonly id?: string;
   /** Whose jobs the caller may see. Only a backend with `identify` is given this. */
   readonly users?: ReadonlySet<string>;
-  /** Part of an id, name or user, in any letter case. */
+  /** See `job-search.ts`. */
   readonly search?: string;
+  /** Leaves out what this would select as `id`. */
+  readonly except?: string;
   /** Jobs come in submission order unless this is set. */
   readonly newestFirst?: boolean;
   readonly offset?: number;
@@ -195,6 +205,21 @@ export interface LogRequest {
   /** Keep going, also through the wait for a start, until the job has ended. */
   readonly follow: boolean;
   readonly signal: AbortSignal;
+}
+
+export interface LogPartRequest {
+  readonly replica: number;
+  /** The byte to go on from. A log that has become shorter than this is read anew. */
+  readonly from: number;
+  /** It skips ahead, if more than this has been written since. */
+  readonly tailBytes: number;
+}
+
+export interface LogPart {
+  readonly bytes: Buffer;
+  /** Where in the log they begin and end. */
+  readonly from: number;
+  readonly to: number;
 }
 
 export type BackendEvent =
@@ -287,6 +312,9 @@ export interface JobControl {
   /** Keeps an `attached` job from being cancelled, until `gone` fires. */
   attach(id: string, gone: AbortSignal, caller: Caller): void;
   openLog(id: string, request: LogRequest, caller: Caller): Readable;
+  /** Of one job, not of an array. */
+  readLogPart(id: string, request: LogPartRequest, caller: Caller): Promise<LogPart>;
+  loginOf(caller: Caller): Login;
 }
 
 export interface Accounts {

@@ -50,6 +50,12 @@ export interface JobChange {
   readonly priority?: number | string;
 }
 
+/** A directory and an environment for the jobs of a caller who has no shell to take them from. */
+export interface Login {
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string>>;
+}
+
 export interface RerunRequest {
   readonly env: Readonly<Record<string, string>>;
   readonly umask?: number;

@@ -47,6 +47,8 @@ export type PriorityChange = z.input<typeof jobs.priorityChange>;
 export type JobChange = z.input<typeof jobOptions.jobChange>;
 export type RerunRequest = z.input<typeof jobOptions.rerunRequest>;
 export type SignalRequest = z.input<typeof jobOptions.signalRequest>;
+export type Login = z.output<typeof jobs.login>;
+export type LogPart = z.output<typeof jobs.logPart>;
 export type Outcome = z.output<typeof jobs.outcome>;
 
 export type Queue = z.output<typeof queues.queue>;
@@ -86,6 +88,7 @@ export interface Routes {
   /** For an array's id: its first pending job, else its first running one, else the first that did not succeed. */
   "GET /jobs/:id": { response: JobDetail };
   "POST /jobs": { body: SubmitRequest; response: Submitted };
+  "GET /login": { response: Login };
   "POST /jobs/preview": { body: z.input<typeof jobs.rehearsal>; response: SubmitPreview };
   /** These three are one change and one pass, however many jobs they are about. */
   "POST /jobs/cancel": { body: JobSelection; response: JobsChanged };
@@ -108,6 +111,8 @@ export interface Routes {
     query: { follow?: boolean; replica?: number; tailBytes?: number };
     response: string;
   };
+  /** For following a log without holding a connection. */
+  "GET /jobs/:id/log-part": { query: z.input<typeof jobs.logPartQuery>; response: LogPart };
   /** Every run that has ended, as a trace CSV or as JSON. */
   "GET /history": { query: z.input<typeof usage.historyQuery>; response: string };
   "GET /runs": { query: z.input<typeof usage.historyQuery>; response: { runs: Run[] } };
@@ -147,7 +152,7 @@ export interface Routes {
 
   /** The link is `/#code=CODE`: the console posts the code to `/session`. */
   "POST /sign-in-links": { response: SignInLink };
-  /** Sets the console's cookie. */
+  /** Sets the console's cookie, and gives its key in the header `Headway-Key`. */
   "POST /session": { body: SignIn; response: undefined };
   "DELETE /session": { response: undefined };
 }

@@ -39,9 +39,10 @@ export function failureHandler(
       sendEarly(reply, JSON.stringify({ error: failure } satisfies ErrorBody));
     };
 
-    if (error instanceof HeadwayError) {
-      const field = error instanceof InvalidRequest ? error.field : undefined;
-      send({ kind: error.kind, message: error.message, field });
+    if (error instanceof InvalidRequest) {
+      send({ kind: error.kind, message: error.message, field: error.field });
+    } else if (error instanceof HeadwayError) {
+      send({ kind: error.kind, message: error.message });
     } else if (error.statusCode !== undefined && error.statusCode < 500) {
       send({ kind: "invalid", message: describeBadRequest(error, request) }, error.statusCode);
     } else {

@@ -1,5 +1,6 @@
 import type { Backend, JobQuery, JobRecord, JobState } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
+import { searchedId } from "../backend/job-search.js";
 import { ROOT_QUEUE } from "../engine/index.js";
 
 const BATCH_JOBS = 250;
@@ -30,8 +31,19 @@ export function requireJob(backend: Backend, id: string): JobRecord {
   return job;
 }
 
-/** As `Backend.scanJobs`, for any backend. Jobs start and end while it is read, and each is as it is at its turn. */
+/** As `Backend.scanJobs`, for any backend. The job or array whose id was searched for comes first. */
 export function* matchingJobs(backend: Backend, query: JobQuery): Generator<readonly JobRecord[], number> {
+  const id = query.id === undefined ? searchedId(query.search) : undefined;
+  if (id === undefined) return yield* scan(backend, query);
+  const { offset = 0, limit = Infinity } = query;
+  const named = yield* scan(backend, { ...query, id });
+  const given = Math.min(limit, Math.max(0, named - offset));
+  const rest = { except: id, offset: Math.max(0, offset - named), limit: limit - given };
+  return named + (yield* scan(backend, { ...query, ...rest }));
+}
+
+/** Jobs start and end while it is read, and each is as it is at its turn. */
+function* scan(backend: Backend, query: JobQuery): Generator<readonly JobRecord[], number> {
   if (backend.scanJobs) return yield* backend.scanJobs(query);
   const { jobs, total } = backend.listJobs(query);
   for (let first = 0; first < jobs.length; first += BATCH_JOBS) {

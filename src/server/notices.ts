@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import type { BackendEvent } from "../backend/backend.js";
 import type { ChangeNotice } from "./api.js";
@@ -7,11 +8,17 @@ type Topic = ChangeNotice["topics"][number];
 const COALESCE_MS = 500;
 const HEARTBEAT_MS = 20_000;
 
-/** Tells open consoles that something changed, as server-sent events. They fetch what they show. */
+/** Tells clients that something changed, by server-sent events or by its revision. They fetch what they show. */
 export class Notices {
   private readonly listeners = new Set<Writable>();
   private readonly topics = new Set<Topic>();
   private timer: NodeJS.Timeout | undefined;
+  private readonly run = randomUUID();
+  private changes = 0;
+
+  get revision(): string {
+    return `${this.run}-${this.changes}`;
+  }
 
   add(listener: Writable): void {
     const heartbeat = setInterval(() => send(listener, ":\n\n"), HEARTBEAT_MS);
@@ -30,6 +37,7 @@ export class Notices {
   }
 
   announce(topic: Topic): void {
+    this.changes += 1;
     if (this.listeners.size === 0) return;
     this.topics.add(topic);
     this.timer ??= setTimeout(() => this.flush(), COALESCE_MS).unref();

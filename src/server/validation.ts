@@ -31,7 +31,7 @@ export class InvalidRequest extends HeadwayError {
   constructor(
     message: string,
     /** The path of the first field at fault. */
-    readonly field?: string,
+    readonly field: string | undefined = undefined,
   ) {
     super("invalid", message);
   }
@@ -80,7 +80,7 @@ function describeIssue(issue: core.$ZodRawIssue): string {
     case "invalid_value":
       return `must be ${issue.values.length > 1 ? "one of " : ""}${listOf(issue.values)}`;
     case "unrecognized_keys":
-      return `has no field named ${listOf(issue.keys)}`;
+      return `has no field named ${listOf(issue.keys.map((key) => `"${key}"`))}`;
     case "invalid_key":
       return "is not allowed as a name";
     case "invalid_format":

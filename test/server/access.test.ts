@@ -145,6 +145,33 @@ describe("the console's sign-in", () => {
     expect(await status("/sign-in-links")).toBe(401);
   });
 
+  test("the cookie runs commands only with its own key, and even then gets no tokens", async () => {
+    async function newSession() {
+      const { headers } = await postSecret(server.token);
+      return { cookie: headers.get("set-cookie")?.split(";")[0], "headway-key": headers.get("headway-key") };
+    }
+    const [own, other] = [await newSession(), await newSession()];
+    const job = { command: ["true"], cwd: "/" };
+    const ended = await server.untilState(await server.submit("true"), "succeeded");
+    const send = (session, method: string, path: string, body?: unknown) =>
+      server.request(method, path, { token: null, body, headers: { ...session, origin: server.url } });
+    const statuses = async (session) => [
+      (await send(session, "POST", "/jobs", job)).status,
+      (await send(session, "POST", `/jobs/${ended.id}/rerun`, {})).status,
+      (await send(session, "GET", "/login")).status,
+    ];
+
+    expect(await statuses(own)).toEqual([201, 201, 200]);
+    expect(await statuses({ cookie: own.cookie })).toEqual([401, 401, 401]);
+    expect(await statuses({ ...other, cookie: own.cookie })).toEqual([401, 401, 401]);
+    expect(await statuses({ "headway-key": own["headway-key"] })).toEqual([401, 401, 401]);
+    expect((await send(own, "POST", "/sign-in-links")).status).toBe(401);
+    expect((await send({ cookie: own.cookie }, "GET", `/jobs/${ended.id}/log`)).status).toBe(200);
+
+    await send(own, "DELETE", "/session");
+    expect(await statuses(own)).toEqual([401, 401, 401]);
+  });
+
   test("a change by cookie must come from the console's own origin", async () => {
     const cookie = await signIn(server.token);
     for (const origin of [undefined, "null", "http://other.example", "http://127.0.0.1:1"]) {
@@ -194,7 +221,7 @@ describe("the console's sign-in", () => {
     onTestFinished(() => void vi.useRealTimers());
     const sessions = new Sessions("the server's token");
     const { code } = sessions.issueCode("analyst's token");
-    const cookie = sessions.seal("analyst's token");
+    const { cookie } = sessions.seal("analyst's token");
 
     expect(new Sessions("another server's token").unseal(cookie)).toBeUndefined();
     expect(sessions.unseal("")).toBeUndefined();

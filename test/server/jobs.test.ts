@@ -158,6 +158,52 @@ test("bad requests are refused with the cause and the place, and submit nothing"
   expect(await server.jobs()).toEqual([]);
 });
 
+test("a search needs all its words, knows #ID, and puts the job with that id first", async () => {
+  const server = await freshServer();
+  const held = (name: string, more = {}) => server.submit("true", { name, hold: true, ...more });
+  await held("llama 2 eval");
+  await held("sweep", { array: { indexes: [0, 1] } });
+  await held("Eval of llama-2");
+  await held("fix #2");
+  await held("other", { array: { indexes: [2] } });
+
+  // Waiting jobs are searched in memory, and all jobs in the database.
+  for (const states of ["state=pending", ""]) {
+    const ids = async (search: string, more = "") =>
+      (await server.jobs(`search=${encodeURIComponent(search)}&${states}&${more}`)).map((job) => job.id);
+    expect(await ids(" eval  LLAMA ")).toEqual(["1", "3"]);
+    expect(await ids("llama sweep")).toEqual([]);
+    expect(await ids("#3")).toEqual(["3"]);
+    expect(await ids("#2")).toEqual(["2_0", "2_1", "4"]);
+    expect(await ids("#2_1")).toEqual(["2_1"]);
+    expect(await ids("#1 eval")).toEqual(["1"]);
+    expect(await ids("2", "order=newest")).toEqual(["2_1", "2_0", "5_2", "4", "3", "1"]);
+    expect(await ids("2", "offset=1&limit=2")).toEqual(["2_1", "1"]);
+    expect(await ids("2", "offset=3&limit=2")).toEqual(["3", "4"]);
+    expect(await ids("2", "user=nobody")).toEqual([]);
+    expect((await server.api("GET", `/jobs?search=2&limit=1&${states}`)).total).toBe(6);
+  }
+});
+
+test("a bad request is refused in plain words that name its field", async () => {
+  const server = await freshServer();
+  const job = { command: ["true"], cwd: "/" };
+  for (const [path, body, field, message] of [
+    ["/jobs", { cwd: "/" }, "command", "command: is missing"],
+    ["/jobs", { ...job, command: [] }, "command", "command: must not be empty"],
+    ["/jobs", { ...job, replicas: 1.5 }, "replicas", "replicas: must be a whole number"],
+    ["/jobs", { ...job, resources: { cpu: -1 } }, "resources.cpu", "resources.cpu: must be at least 0"],
+    ["/jobs", { ...job, gpus: 1 }, undefined, 'body: has no field named "gpus"'],
+    ["/queues", { name: "q", weight: 0 }, "weight", "weight: must be at least 1"],
+    ["/jobs?order=up", undefined, "order", "order: must be one of oldest, newest"],
+    ["/jobs?limit=many", undefined, "limit", "limit: must be a number"],
+    ["/jobs?since=today", undefined, "since", "since: must be a time like 2026-01-31T09:00:00Z"],
+  ] as const) {
+    const failure = await failureOf(server.request(body ? "POST" : "GET", path, { body }));
+    expect(failure).toEqual({ status: 400, kind: "invalid", field, message });
+  }
+});
+
 test("generated clients can use the API: no field is read-only, and JSON may be named without a body", async () => {
   const server = await freshServer();
   const id = await submitGpuJob(server, 1);

@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
-import { afterAll, describe, expect, onTestFinished } from "vitest";
-import { startServer, type TestServer } from "../support/server.js";
+import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { startServer, TestServer } from "../support/server.js";
 
 const BROWSER_NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const MISSING = "no Chromium was found: put one on PATH, or set HEADWAY_TEST_CHROMIUM to its path";
@@ -28,10 +28,23 @@ export function describeInBrowser(title: string, tests: () => void) {
 
 afterAll(async () => (await browser)?.close());
 
+const MACHINE = ["--gpus", "8", "--cpus", "16", "--memory", "64Gi"];
+
 /** A server with 8 counted GPUs, for this test alone. */
 export async function startLab(...flags: string[]) {
-  const server = await startServer(["--gpus", "8", "--cpus", "16", "--memory", "64Gi", ...flags]);
+  const server = await startServer([...MACHINE, ...flags]);
   onTestFinished(() => server.dispose());
+  return server;
+}
+
+/** One server for all the tests of a suite. A job named "busy" holds its 8 GPUs, with a limit of two hours. */
+export function busyLab() {
+  const server = new TestServer(MACHINE);
+  beforeAll(async () => {
+    await server.start();
+    await submit(server, "busy", 8, { limit: 7200 });
+  });
+  afterAll(() => server.dispose());
   return server;
 }
 

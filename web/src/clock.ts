@@ -18,6 +18,8 @@ function subscribe(listener: () => void): () => void {
 }
 
 export function setServerTime(serverMs: number): void {
+  // Less than this is the answer's own delay, which would make the seconds stutter.
+  if (Math.abs(serverMs - Date.now() - skewMs) < 1000) return;
   skewMs = serverMs - Date.now();
   tick();
 }

@@ -1,6 +1,7 @@
 /** Groups as the jobs that the API and the console show. */
 
 import type { JobEvent, JobQuery, JobRecord, PodHealth } from "../../backend/backend.js";
+import { hasWords, searchWords } from "../../backend/job-search.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { bySubmission, type Group } from "../cluster/group.js";
 import { podHealth } from "../cluster/pod-health.js";
@@ -38,11 +39,10 @@ export class JobRecords {
     return this.groupOf(id)?.history ?? [];
   }
 
-  list({ id, states, queues, user, users, search, newestFirst, offset = 0, limit = Infinity }: JobQuery): {
-    jobs: JobRecord[];
-    total: number;
-  } {
-    const text = search?.toLowerCase() ?? "";
+  list(query: JobQuery): { jobs: JobRecord[]; total: number } {
+    const { id, states, queues, user, users, except, newestFirst, offset = 0, limit = Infinity } = query;
+    const words = searchWords(query.search);
+    const leftOut = except === undefined ? undefined : this.groupOf(except, users);
     const matching = (id === undefined ? this.all() : [this.groupOf(id, users) ?? []].flat())
       .filter(
         (group) =>
@@ -50,7 +50,8 @@ export class JobRecords {
           (queues === undefined || queues.has(group.summary.queue)) &&
           (users?.has(group.naming.namespace) ?? true) &&
           (user === undefined || group.naming.namespace === user) &&
-          group.id.toLowerCase().includes(text),
+          group !== leftOut &&
+          hasWords({ id: group.id, alias: group.naming.name, text: group.id.toLowerCase() }, words),
       )
       .sort(bySubmission);
     if (newestFirst) matching.reverse();

@@ -4,15 +4,18 @@ import type {
   JobControl,
   JobSelection,
   JobsChanged,
+  LogPart,
+  LogPartRequest,
   LogRequest,
   Submission,
 } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import type { JobChange, RerunRequest, SignalRequest } from "../../backend/job-options.js";
+import type { JobChange, Login, RerunRequest, SignalRequest } from "../../backend/job-options.js";
 import { oneStep, ownTurn, runSteps, type Steps } from "../../backend/steps.js";
 import type { JobSpec } from "../../engine/index.js";
 import type { Home } from "../machine/home.js";
-import { readLogs } from "../runs/logs.js";
+import { loginOf } from "../machine/login.js";
+import { readLogPart, readLogs } from "../runs/logs.js";
 import { Attachments } from "./attachments.js";
 import { Changes, type ChangesContext } from "./changes.js";
 import { Intake } from "./intake.js";
@@ -128,15 +131,18 @@ export class Control implements JobControl {
   }
 
   openLog(id: string, request: LogRequest, caller: Caller): Readable {
-    this.checkOpen();
-    const { replicas } = this.selector.requireOwn(id, caller, "read the log of").template;
-    if (request.replica !== undefined && request.replica >= replicas) {
-      throw new HeadwayError(
-        "invalid",
-        `Job ${id} has no replica ${request.replica}: the last is ${replicas - 1}.`,
-      );
-    }
+    this.requireLog(id, request.replica, caller);
     return Readable.from(this.logsUnder(id, request), { objectMode: false });
+  }
+
+  async readLogPart(id: string, request: LogPartRequest, caller: Caller): Promise<LogPart> {
+    const job = this.requireLog(id, request.replica, caller);
+    if (job.id === id) return readLogPart(this.context.home, job, request);
+    throw new HeadwayError("invalid", `${id} is an array. Name one of its jobs, such as ${job.id}.`);
+  }
+
+  loginOf({ name }: Caller): Login {
+    return loginOf(name);
   }
 
   /** Once the stored jobs have been taken up. */
@@ -194,6 +200,14 @@ export class Control implements JobControl {
       yield;
     }
     return jobs.length;
+  }
+
+  private requireLog(id: string, replica: number | undefined, caller: Caller): Job {
+    this.checkOpen();
+    const job = this.selector.requireOwn(id, caller, "read the log of");
+    const { replicas } = job.template;
+    if (replica === undefined || replica < replicas) return job;
+    throw new HeadwayError("invalid", `Job ${id} has no replica ${replica}: the last is ${replicas - 1}.`);
   }
 
   private async *logsUnder(id: string, request: LogRequest): AsyncGenerator<Buffer> {

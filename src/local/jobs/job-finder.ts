@@ -1,4 +1,5 @@
 import type { JobEvent, JobQuery, JobRecord } from "../../backend/backend.js";
+import { hasWords, searchWords } from "../../backend/job-search.js";
 import type { JobStore } from "../store/job-store.js";
 import type { Journal } from "../store/journal.js";
 import { isFinished, type Job, matches, parseJobId, searchText } from "./job.js";
@@ -96,9 +97,13 @@ export class JobFinder {
 
 function* scanMemory(jobs: readonly Job[], query: JobQuery): Generator<readonly Job[], number> {
   const { offset = 0, limit = Infinity } = query;
-  const search = query.search?.toLowerCase();
-  const isFound = (job: Job): boolean =>
-    !search || job.id.includes(search) || searchText(job.template).includes(search);
+  const words = searchWords(query.search);
+  function isFound({ id, template }: Job): boolean {
+    if (words.length === 0 && query.except === undefined) return true;
+    const alias = String(template.id);
+    const isLeftOut = query.except === id || query.except === alias;
+    return !isLeftOut && hasWords({ id, alias, text: searchText(template) }, words);
+  }
   const ordered = query.newestFirst ? [...jobs].reverse() : jobs;
   let total = 0;
   for (let first = 0; first < ordered.length; first += BATCH_JOBS) {

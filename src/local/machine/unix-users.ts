@@ -7,10 +7,14 @@ export interface UnixUser {
   readonly gid: number;
 }
 
+interface Account extends UnixUser {
+  readonly home: string;
+}
+
 const LOOKUP_TIMEOUT_MS = 10_000;
 const REMEMBER_MS = 5000;
 
-const recent = new Map<string, { readonly user: UnixUser; readonly atMs: number }>();
+const recent = new Map<string, { readonly user: Account; readonly atMs: number }>();
 let ownName: string | undefined;
 
 export function isRoot(): boolean {
@@ -29,7 +33,7 @@ export function serverOwner(): Caller {
 }
 
 /** Asks `getent`, which knows LDAP users and the like as well as /etc/passwd. Throws if it gets no answer. */
-export function findUnixUser(name: string): UnixUser | undefined {
+export function findUnixUser(name: string): Account | undefined {
   const remembered = recent.get(name);
   if (remembered && performance.now() - remembered.atMs < REMEMBER_MS) return remembered.user;
   if (name.includes("\0")) return undefined;
@@ -39,10 +43,10 @@ export function findUnixUser(name: string): UnixUser | undefined {
     timeout: LOOKUP_TIMEOUT_MS,
   });
   if (error) throw error;
-  const [found, , uid, gid] = stdout.split(":");
+  const [found, , uid, gid, , home = ""] = stdout.split(":");
   // `getent` also takes a number, and answers with whoever has that uid.
   if (found !== name || !uid || !gid) return undefined;
-  const user = { uid: Number(uid), gid: Number(gid) };
+  const user = { uid: Number(uid), gid: Number(gid), home };
   recent.set(name, { user, atMs: performance.now() });
   return user;
 }
@@ -53,5 +57,5 @@ export function accountToRunAs(name: string): UnixUser | undefined {
   if (!isRoot()) throw new Error(`only a server that runs as root can start jobs for ${name}`);
   const user = findUnixUser(name);
   if (user === undefined) throw new Error(`this machine has no Unix user ${name}`);
-  return user;
+  return { uid: user.uid, gid: user.gid };
 }

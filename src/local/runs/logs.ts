@@ -5,7 +5,7 @@ import { statSync } from "node:fs";
 import { type FileHandle, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import type { LogRequest } from "../../backend/backend.js";
+import type { LogPart, LogPartRequest, LogRequest } from "../../backend/backend.js";
 import { formatAmount, MEMORY } from "../../engine/index.js";
 import { isFinished, type Job } from "../jobs/job.js";
 import type { Home } from "../machine/home.js";
@@ -26,8 +26,7 @@ export async function* readLogs(
   keepsGoing: () => boolean,
 ): AsyncGenerator<Buffer> {
   for (const job of jobs) {
-    const hasRun = job.startedAt !== undefined || job.retriesUsed > 0 || job.preemptedBy !== undefined;
-    if (!hasRun && (!follow || isFinished(job.state))) continue;
+    if (!hasRun(job) && (!follow || isFinished(job.state))) continue;
     const paths = replica === undefined ? logPaths(home, job) : [home.logOf(job.id, replica)];
     const readers = paths.map((path) => new LogReader(path, tailBytes));
     for (;;) {
@@ -42,12 +41,26 @@ export async function* readLogs(
   }
 }
 
-class LogReader {
-  private position: number | undefined;
+export async function readLogPart(home: Home, job: Job, request: LogPartRequest): Promise<LogPart> {
+  if (!hasRun(job)) return { bytes: Buffer.alloc(0), from: request.from, to: request.from };
+  const path = home.logOf(job.id, request.replica);
+  const size = await sizeOf(path);
+  const from = Math.max(request.from > size ? 0 : request.from, size - request.tailBytes);
+  const reader = new LogReader(path, undefined, from);
+  const chunks: Buffer[] = [];
+  for await (const chunk of reader.readNew(false)) chunks.push(chunk);
+  return { bytes: Buffer.concat(chunks), from, to: reader.position ?? from };
+}
 
+function hasRun({ startedAt, retriesUsed, preemptedBy, requeuedAt }: Job): boolean {
+  return (startedAt ?? preemptedBy ?? requeuedAt) !== undefined || retriesUsed > 0;
+}
+
+class LogReader {
   constructor(
     private readonly path: string,
     private readonly tailBytes = Infinity,
+    public position?: number,
   ) {}
 
   /** What the file has gained since the last call. With `wholeLines`, a line that is still growing is left. */

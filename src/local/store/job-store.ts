@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import type { Database, Statement } from "better-sqlite3";
 import type { JobEvent, JobQuery, Submission } from "../../backend/backend.js";
 import type { Recipe, Script } from "../../backend/job-options.js";
+import { searchWords } from "../../backend/job-search.js";
 import type { Steps } from "../../backend/steps.js";
-import { type Job, searchText, type Template } from "../jobs/job.js";
+import { type Job, parseJobId, searchText, type Template } from "../jobs/job.js";
 import { NOT_IN_ARRAY, SELECT_JOBS, toJobRow, toJobs, toTemplate, toTemplateRow } from "./rows.js";
 import { RunStore } from "./run-store.js";
 import { prepareOnce } from "./statements.js";
@@ -25,6 +26,15 @@ const BATCH_JOBS = 250;
 const LARGE_CHANGE_ROWS = 20_000;
 /** SQLite's own default. */
 const CHECKPOINT_PAGES = 1000;
+
+const JOB_ID = "(submission || iif(array_index < 0, '', '_' || array_index))";
+
+/** As `hasWords`, for the word in this place. */
+function hasWord(place: number): string {
+  const [text, id] = [`:text${place}`, `:id${place}`];
+  return `(instr(search_text, ${text}) OR
+    iif(${id} IS NULL, instr(${JOB_ID}, ${text}), ${id} IN (${JOB_ID}, CAST(submission AS TEXT))))`;
+}
 
 /** All the SQL about jobs. */
 export class JobStore {
@@ -166,12 +176,13 @@ export class JobStore {
   /** See `Backend.scanJobs`. No statement stays open between batches, so the database may be written meanwhile. */
   *scan(query: JobQuery, submission?: number): Generator<Job[], number> {
     const { offset = 0, limit = Infinity, newestFirst } = query;
+    const words = searchWords(query.search);
+    const except = parseJobId(query.except ?? "");
     const bySubmission = [
       query.queues && "coalesce(own_queue, queue) IN (SELECT value FROM json_each(:queues))",
       query.user !== undefined && "user = :user",
-      query.search &&
-        `(instr(search_text, :search) OR
-          instr(submission || iif(array_index < 0, '', '_' || array_index), :search))`,
+      ...words.map((_, place) => hasWord(place)),
+      except && "(submission != :exceptSubmission OR array_index != coalesce(:exceptIndex, array_index))",
     ].filter(Boolean);
     const byState = query.states ? "state IN (SELECT value FROM json_each(:states))" : "true";
     const byEnd = query.since === undefined ? "true" : "(finished_at IS NULL OR finished_at >= :since)";
@@ -185,7 +196,10 @@ export class JobStore {
       queues: JSON.stringify([...(query.queues ?? [])]),
       user: query.user,
       since: query.since,
-      search: query.search?.toLowerCase(),
+      ...Object.fromEntries(words.map(({ text }, place) => [`text${place}`, text])),
+      ...Object.fromEntries(words.map(({ id }, place) => [`id${place}`, id ?? null])),
+      exceptSubmission: except?.submission,
+      exceptIndex: except?.index ?? null,
       states: JSON.stringify(query.states),
     };
     const stretchEnd = this.sql(

@@ -10,10 +10,11 @@ declare module "fastify" {
     /** Default: `user`, anybody with a credential. */
     access?: "public" | "user" | "admin";
     /**
-     * The console's cookie is not enough. A browser sends it to every port of the host, so it must not
-     * be able to run commands or be traded for a token.
+     * What the console's cookie needs beside it. A browser sends the cookie to every port of the host, so alone
+     * it must not run commands: that takes its `key`, which only the console's own origin holds. And it is
+     * never traded for another credential: that takes a `token`.
      */
-    needsToken?: boolean;
+    needs?: "key" | "token";
     /** For probes, which may come under any name. */
     anyHost?: boolean;
   }
@@ -31,6 +32,8 @@ export interface Credential {
   /** If the token came in the console's cookie. */
   readonly session?: Session;
 }
+
+export const KEY_HEADER = "headway-key";
 
 function digest(token: string): Buffer {
   return createHash("sha256").update(token).digest();
@@ -64,11 +67,11 @@ export class Credentials {
 
   /** Returns nothing for a public route. */
   async admit(request: FastifyRequest): Promise<Credential | undefined> {
-    const { access = "user", needsToken = false } = request.routeOptions.config;
+    const { access = "user", needs } = request.routeOptions.config;
     if (access === "public") return undefined;
 
     const bearer = bearerToken(request);
-    const session = bearer !== undefined || needsToken ? undefined : this.sessionOf(request);
+    const session = bearer !== undefined || needs === "token" ? undefined : this.sessionOf(request);
     const token = bearer ?? session?.token;
     if (token === undefined) {
       throw new HeadwayError("unauthenticated", 'This needs a token: send "Authorization: Bearer TOKEN".');
@@ -80,11 +83,25 @@ export class Credentials {
     const credential = { caller, token, session };
     if (this.isSignedOut(credential))
       throw new HeadwayError("unauthenticated", "This session was signed out.");
+    if (needs === "key" && !this.mayRunCommands(request)) {
+      throw new HeadwayError(
+        "unauthenticated",
+        "The console's cookie alone cannot run commands. Sign in again, or send a token.",
+      );
+    }
     if (access === "admin" && !caller.admin) {
       throw new HeadwayError("forbidden", `Only an admin may do this, and ${caller.name} is not one.`);
     }
     request.caller = caller;
     return credential;
+  }
+
+  /** For a request that has been let in. */
+  mayRunCommands(request: FastifyRequest): boolean {
+    if (bearerToken(request) !== undefined) return true;
+    const session = this.sessionOf(request);
+    const key = String(request.headers[KEY_HEADER]);
+    return session !== undefined && timingSafeEqual(digest(key), digest(this.sessions.keyOf(session)));
   }
 
   isSignedOut({ caller, session }: Credential): boolean {

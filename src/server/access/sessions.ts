@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { HeadwayError } from "../../backend/errors.js";
 
 export const SESSION_SECONDS = 7 * 24 * 3600;
@@ -23,12 +23,14 @@ export class Sessions {
   /** Browsers share cookies between the ports of a host, so each server uses a name of its own. */
   readonly cookieName: string;
   private readonly key: Buffer;
+  private readonly signingKey: Buffer;
   private readonly codes = new Map<string, { token: string; expiresAtMs: number }>();
 
   constructor(serverToken: string) {
     const derive = (purpose: string, bytes: number): Buffer =>
       Buffer.from(hkdfSync("sha256", serverToken, "headway", purpose, bytes));
     this.key = derive("session key", 32);
+    this.signingKey = derive("page keys", 32);
     this.cookieName = `headway_${derive("cookie name", 4).toString("hex")}`;
   }
 
@@ -50,12 +52,20 @@ export class Sessions {
     return issued && issued.expiresAtMs >= Date.now() ? issued.token : undefined;
   }
 
-  seal(token: string): string {
+  seal(token: string): { cookie: string; key: string } {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
     const content = JSON.stringify({ token, expiresAtMs: Date.now() + SESSION_SECONDS * 1000 });
     const encrypted = Buffer.concat([cipher.update(content, "utf8"), cipher.final()]);
-    return Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString("base64url");
+    return {
+      cookie: Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString("base64url"),
+      key: this.keyOf({ id: nonce.toString("base64url") }),
+    };
+  }
+
+  /** The half of a session that the page keeps. It is worth nothing alone, and the cookie does not tell it. */
+  keyOf({ id }: Pick<Session, "id">): string {
+    return createHmac("sha256", this.signingKey).update(id).digest("base64url");
   }
 
   /** Unless the cookie has expired or is not ours. */

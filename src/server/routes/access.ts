@@ -1,7 +1,7 @@
 import type { FastifyReply } from "fastify";
 import type { Accounts, Caller } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { bearerToken } from "../access/credentials.js";
+import { bearerToken, KEY_HEADER } from "../access/credentials.js";
 import { SESSION_SECONDS } from "../access/sessions.js";
 import type { IssuedToken, ServerInfo } from "../api.js";
 import type { App, Context } from "../context.js";
@@ -21,7 +21,8 @@ const MAX_SIGN_IN_BYTES = 16_384;
 /** Sealed, it must fit in the 4,096 bytes that a browser keeps of a cookie. */
 const MAX_SESSION_TOKEN_LENGTH = 2800;
 
-export function sessionRoutes(app: App, { backend, settings, credentials, connections }: Context): void {
+export function sessionRoutes(app: App, context: Context): void {
+  const { backend, settings, credentials, connections, notices } = context;
   const { sessions } = credentials;
   const cookieOptions = { httpOnly: true, sameSite: "strict", path: "/api" } as const;
   settings.signOuts.onChange?.(() => connections.end((it) => credentials.isSignedOut(it)));
@@ -29,11 +30,13 @@ export function sessionRoutes(app: App, { backend, settings, credentials, connec
   app.get(
     "/info",
     { schema: { summary: "The server, and who is asking", response: { 200: serverInfo } } },
-    ({ caller }): ServerInfo => ({
+    (request): ServerInfo => ({
       version: settings.version,
       mode: backend.mode,
       now: isoTime(backend.now()),
-      user: { name: caller.name, admin: caller.admin },
+      revision: notices.revision,
+      user: { name: request.caller.name, admin: request.caller.admin },
+      mayRunCommands: credentials.mayRunCommands(request),
       leading: backend.health().leading,
       legacyBlocking: settings.legacyBlocking,
       schedulerNames: [...settings.schedulerNames],
@@ -47,7 +50,7 @@ export function sessionRoutes(app: App, { backend, settings, credentials, connec
   app.post(
     "/sign-in-links",
     {
-      config: { needsToken: true },
+      config: { needs: "token" },
       schema: { summary: "A link that signs a browser in, once", response: { 200: signInLink } },
     },
     (request) => {
@@ -83,12 +86,9 @@ export function sessionRoutes(app: App, { backend, settings, credentials, connec
       }
       // Behind a proxy that ends TLS, only the page's origin tells that the browser uses it.
       const secure = settings.tls !== undefined || headers.origin?.startsWith("https:");
-      reply.setCookie(sessions.cookieName, sessions.seal(token), {
-        ...cookieOptions,
-        secure,
-        maxAge: SESSION_SECONDS,
-      });
-      return reply.status(204).send();
+      const { cookie, key } = sessions.seal(token);
+      reply.setCookie(sessions.cookieName, cookie, { ...cookieOptions, secure, maxAge: SESSION_SECONDS });
+      return reply.status(204).header(KEY_HEADER, key).send();
     },
   );
 
@@ -146,7 +146,7 @@ export function userRoutes(app: App, { backend, settings, connections, log }: Co
   app.post(
     "/users",
     {
-      config: { access: "admin", needsToken: true },
+      config: { access: "admin", needs: "token" },
       schema: {
         summary: "Give a Unix user a token, in place of any earlier one",
         body: newUser,
@@ -159,7 +159,7 @@ export function userRoutes(app: App, { backend, settings, connections, log }: Co
   app.post(
     "/user-groups",
     {
-      config: { access: "admin", needsToken: true },
+      config: { access: "admin", needs: "token" },
       schema: {
         summary: "Give a token to each member of a Unix group who has none",
         body: newUser,

@@ -66,7 +66,7 @@ export function jobChangeRoutes(app: App, { backend }: Context): void {
   app.post(
     "/jobs/:id/rerun",
     {
-      config: { needsToken: true },
+      config: { needs: "key" },
       schema: {
         summary: "Submit an ended job or array again",
         params: idParams,

@@ -10,6 +10,9 @@ import { idParams, noContent, streamOf } from "../schemas/common.js";
 import {
   jobSelection,
   jobsChanged,
+  login,
+  logPart,
+  logPartQuery,
   logQuery,
   rehearsal,
   submission,
@@ -64,13 +67,25 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
   app.post(
     "/jobs",
     {
-      config: { needsToken: true },
+      config: { needs: "key" },
       schema: { summary: "Submit a job or an array", body: submission, response: { 201: submitted } },
     },
     async ({ body, caller }, reply) => {
       const { id } = await control("submit").submit(toSubmission(backend, body, caller), caller);
       return reply.status(201).send({ id });
     },
+  );
+
+  app.get(
+    "/login",
+    {
+      config: { needs: "key" },
+      schema: {
+        summary: "A directory and an environment for the caller's jobs, where there is no shell to give them",
+        response: { 200: login },
+      },
+    },
+    ({ caller }) => control("submit").loginOf(caller),
   );
 
   app.post(
@@ -150,6 +165,22 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       // Headers otherwise wait for the first byte, which a job that has not started may take hours to write.
       reply.raw.once("pipe", () => reply.raw.flushHeaders());
       return reply.type("text/plain; charset=utf-8").send(log);
+    },
+  );
+
+  app.get(
+    "/jobs/:id/log-part",
+    {
+      schema: {
+        summary: "What a job has written since a byte of its log",
+        params: idParams,
+        querystring: logPartQuery,
+        response: { 200: logPart },
+      },
+    },
+    async ({ params, query, caller }) => {
+      const { bytes, from, to } = await control("log").readLogPart(params.id, query, caller);
+      return { base64: bytes.toString("base64"), from, to };
     },
   );
 }

@@ -13,6 +13,8 @@ import { failure, flag, page, resources, strategyName, time, WRITABLE, wholeNumb
 import { runUse } from "./gpus.js";
 import { dependencies, environment, jobOptions, limit, noNul, priority } from "./job-options.js";
 
+const MAX_LOG_PART_BYTES = 2 ** 20;
+
 export const reason = z.object({
   code: z.enum(REASON_CODES),
   message: z.string(),
@@ -107,7 +109,13 @@ export const jobListQuery = z.strictObject({
     .transform((text) => Date.parse(text) / 1000)
     .optional()
     .describe("Leaves out the jobs that had ended before this time"),
-  search: z.string().max(500).optional().describe("Part of an id, name or user"),
+  search: z
+    .string()
+    .max(500)
+    .optional()
+    .describe(
+      "Words that must each be part of an id, name or user. `#7` is job 7. A job with that very id comes first",
+    ),
   order: z.enum(["oldest", "newest"]).default("oldest"),
   ...page,
 });
@@ -210,6 +218,23 @@ export const waitQuery = z.strictObject({
 export const outcome = z.object({
   done: z.boolean().describe("False if the timeout came first: ask again"),
   failed: job.nullable().describe("Once done: the first of its jobs that did not succeed"),
+});
+
+export const login = z.object({ cwd: z.string(), env: z.record(z.string(), z.string()) });
+
+export const logPartQuery = z.strictObject({
+  replica: wholeNumber.default(0),
+  from: wholeNumber.default(0).describe("The `to` of the last answer"),
+  tailBytes: wholeNumber
+    .max(MAX_LOG_PART_BYTES)
+    .default(MAX_LOG_PART_BYTES)
+    .describe("It skips ahead, if more than this has been written since"),
+});
+
+export const logPart = z.object({
+  base64: z.string(),
+  from: z.number().describe("Higher than asked if it skipped ahead, and lower if the log was emptied"),
+  to: z.number(),
 });
 
 export const logQuery = z.strictObject({

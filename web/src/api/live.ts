@@ -1,36 +1,39 @@
 import { useEffect, useState } from "react";
-import { cache, LIVE, SESSION } from "./cache";
-import { API_ROOT } from "./request";
+import { cache, LIVE } from "./cache";
+import { poll } from "./poll";
+import { checkIn } from "./session";
 
 export type Connection = "connecting" | "live" | "lost";
 
-const RECONNECT_MS = 2000;
-const MIN_REST_MS = 1000;
+const CHECK_MS = 1000;
+/** Priorities age and forecasts move without any change that the server would count. */
+const MAX_AGE_MS = 5000;
 const MAX_REST_MS = 10_000;
 /** After a refresh, rest this many times as long as it took, so that a slow server is asked less often. */
 const REST_FACTOR = 4;
 
-let stale = false;
-let refreshing = false;
+/** Fetches what is on screen again, when the server has changed or enough time has passed. */
+class Refresher {
+  private shownRevision: string | undefined;
+  private refreshedAt = 0;
+  private restUntil = 0;
 
-/** Refetches what is on screen. Calls during a refresh, however many, lead to one more. */
-async function refresh(): Promise<void> {
-  stale = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (stale) {
-    // A request that is already under way may have been answered before the change.
-    stale = cache.isFetching({ queryKey: [LIVE] }) > 0;
+  async follow(revision: string): Promise<void> {
     const began = performance.now();
+    const isFresh = revision === this.shownRevision && began - this.refreshedAt < MAX_AGE_MS;
+    if (isFresh || began < this.restUntil) return;
+    this.restUntil = Infinity;
+    // A request that is already under way may have been answered before the change.
+    this.shownRevision = cache.isFetching({ queryKey: [LIVE] }) > 0 ? undefined : revision;
     await cache.invalidateQueries({ queryKey: [LIVE] }, { cancelRefetch: false });
-    const restMs = Math.min(MAX_REST_MS, Math.max(MIN_REST_MS, (performance.now() - began) * REST_FACTOR));
-    await new Promise((resolve) => setTimeout(resolve, restMs));
+    this.refreshedAt = performance.now();
+    this.restUntil = this.refreshedAt + Math.min(MAX_REST_MS, (this.refreshedAt - began) * REST_FACTOR);
   }
-  refreshing = false;
-}
 
-function recheckSession(): void {
-  void cache.invalidateQueries({ queryKey: [SESSION] }, { cancelRefetch: false });
+  /** Refreshes that failed while the server was away do not count. */
+  forget(): void {
+    this.shownRevision = undefined;
+  }
 }
 
 /** Keeps the live queries fresh while the tab is visible. A hidden tab costs the server nothing. */
@@ -38,39 +41,17 @@ export function useLiveUpdates(): Connection {
   const [connection, setConnection] = useState<Connection>("connecting");
 
   useEffect(() => {
-    let events: EventSource | undefined;
-    let retry: number | undefined;
-
-    function disconnect(): void {
-      events?.close();
-      window.clearTimeout(retry);
-    }
-
-    function connect(): void {
-      disconnect();
-      if (document.hidden) return;
-      events = new EventSource(`${API_ROOT}/events`);
-      events.onmessage = refresh;
-      events.onopen = () => {
+    const refresher = new Refresher();
+    return poll(CHECK_MS, async () => {
+      try {
+        const revision = await checkIn();
         setConnection("live");
-        recheckSession();
-        void refresh();
-      };
-      // EventSource gives up for good on an error status, and does not say which it was.
-      events.onerror = () => {
-        disconnect();
+        if (revision) void refresher.follow(revision);
+      } catch {
         setConnection("lost");
-        recheckSession();
-        retry = window.setTimeout(connect, RECONNECT_MS);
-      };
-    }
-
-    connect();
-    document.addEventListener("visibilitychange", connect);
-    return () => {
-      disconnect();
-      document.removeEventListener("visibilitychange", connect);
-    };
+        refresher.forget();
+      }
+    });
   }, []);
 
   return connection;

@@ -4,6 +4,7 @@ import type {
   JobList,
   JobListQuery,
   Line,
+  Login,
   QueueList,
   StrategyList,
   Timeline,
@@ -36,6 +37,10 @@ export function useJobs(query: JobListQuery & { limit: number }): UseQueryResult
 
 export function useJob(id: string): UseQueryResult<JobDetail> {
   return useQuery({ queryKey: [LIVE, "job", id], queryFn: () => request("GET /jobs/:id", { param: id }) });
+}
+
+export function useLogin(): UseQueryResult<Login> {
+  return useQuery({ queryKey: ["login"], queryFn: () => request("GET /login"), gcTime: 0 });
 }
 
 export function useTimeline(queue: string): UseQueryResult<Timeline> {

@@ -1,4 +1,5 @@
 import type { ErrorBody, Routes } from "../../../src/server/api";
+import { KEY_HEADER, storedKey } from "./key";
 
 type Route = keyof Routes;
 type FailureKind = ErrorBody["error"]["kind"] | "unreachable";
@@ -29,7 +30,10 @@ interface RequestOptions<R extends Route> {
 
 export const API_ROOT = "/api/v1";
 
-/** Resolves once the headers of a successful response are in, for callers that read a stream. */
+/** A connection that has died unnoticed would otherwise keep its query from ever refreshing. */
+const READ_TIMEOUT_MS = 60_000;
+
+/** Resolves once the headers of a successful response are in, for callers that read them or a stream. */
 export async function send<R extends Route>(route: R, options: RequestOptions<R> = {}): Promise<Response> {
   const [method, pattern = ""] = route.split(" ");
   const url = new URL(
@@ -40,18 +44,18 @@ export async function send<R extends Route>(route: R, options: RequestOptions<R>
     if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
   }
 
-  const init: RequestInit = { method, signal: options.signal };
+  const headers = new Headers({ [KEY_HEADER]: storedKey() });
+  const signal = options.signal ?? (method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined);
+  const init: RequestInit = { method, headers, signal };
   if (options.file) {
-    init.headers = { "content-type": "application/octet-stream" };
+    headers.set("content-type", "application/octet-stream");
     init.body = options.file;
   } else if (options.body) {
-    init.headers = { "content-type": "application/json" };
+    headers.set("content-type", "application/json");
     init.body = JSON.stringify(options.body);
   }
 
-  const response = await fetch(url, init).catch(() => {
-    throw new RequestError("unreachable", "The server did not answer. Check that it is running.");
-  });
+  const response = await fetch(url, init).catch(failUnanswered);
   if (!response.ok) throw await readFailure(response);
   return response;
 }
@@ -61,7 +65,11 @@ export async function request<R extends Route>(
   options: RequestOptions<R> = {},
 ): Promise<Routes[R]["response"]> {
   const response = await send(route, options);
-  return response.status === 204 ? undefined : response.json();
+  return response.status === 204 ? undefined : response.json().catch(failUnanswered);
+}
+
+function failUnanswered(): never {
+  throw new RequestError("unreachable", "The server did not answer. Check that it is running.");
 }
 
 async function readFailure(response: Response): Promise<RequestError> {

@@ -1,115 +1,82 @@
 import { useMutation } from "@tanstack/react-query";
-import { ArrowUpDown, type LucideIcon, Pause, Play, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { ArrowUpDown, type LucideIcon, Pause, Play, RotateCcw, SlidersHorizontal, X } from "lucide-react";
+import type { ComponentType, MouseEvent, ReactNode } from "react";
 import type { Job } from "../../../src/server/api";
 import { request } from "../api/request";
 import { useServer } from "../api/session";
 import { Button, IconButton } from "../ui/Button";
-import { InputField } from "../ui/Field";
-import { FormDialog } from "../ui/FormDialog";
+import { openDialog } from "../ui/dialogs";
+import { RetryDialog } from "../ui/RetryDialog";
+import { CancelDialog } from "./actions/CancelDialog";
+import { ChangeDialog, PriorityDialog } from "./actions/ChangeDialog";
+import { RerunDialog } from "./actions/RerunDialog";
+import { hasEnded, mayControl, type TargetProps, targetOf } from "./actions/target";
 
-/** Whether this server changes jobs and shows their logs, and lets this user do so. */
-export function useMayControl(job: Job): boolean {
-  const { canControlJobs, user } = useServer();
-  return canControlJobs && (user.admin || user.name === job.user);
-}
+const DOUBLE_CLICK_MS = 500;
 
-interface DialogProps {
+interface JobActionsProps {
   job: Job;
-  onClose: () => void;
+  /** Icons, for a row of a table. */
+  compact?: boolean;
+  /** For all the jobs of the array that `job` speaks for. */
+  wholeArray?: boolean;
 }
 
-function CancelDialog({ job, onClose }: DialogProps): ReactNode {
-  const change = useMutation({ mutationFn: () => request("POST /jobs/:id/cancel", { param: job.id }) });
-  return (
-    <FormDialog
-      title={`Cancel job ${job.id}?`}
-      submitLabel="Cancel job"
-      dismissLabel="Keep it"
-      dangerous
-      change={change}
-      onSubmit={() => change.mutate()}
-      onClose={onClose}
-    >
-      <p>
-        <bdi className="name">{job.name}</bdi>{" "}
-        {job.state === "running"
-          ? "is running, and will be stopped."
-          : "will lose its place and never start."}{" "}
-        Jobs that depend on it will not run.
-      </p>
-    </FormDialog>
-  );
-}
-
-function PriorityDialog({ job, onClose }: DialogProps): ReactNode {
-  const change = useMutation({
-    mutationFn: (form: FormData) => {
-      const text = String(form.get("priority")).trim();
-      const priority = /^[+-]?\d+$/.test(text) ? Number(text) : text;
-      return request("POST /jobs/:id/priority", { param: job.id, body: { priority } });
-    },
-  });
-  return (
-    <FormDialog
-      title={`Change the priority of job ${job.id}`}
-      submitLabel="Set priority"
-      change={change}
-      onSubmit={change.mutate}
-      onClose={onClose}
-    >
-      <InputField
-        label="Priority"
-        name="priority"
-        required
-        defaultValue={job.priority}
-        onFocus={(event) => event.target.select()}
-        hint="A whole number, or a PriorityClass's name. Higher goes first, except in the creationtime strategies."
-      />
-    </FormDialog>
-  );
-}
-
-/** `compact` gives icons, for a row of a table. */
-export function JobActions({ job, compact = false }: { job: Job; compact?: boolean }): ReactNode {
-  const mayControl = useMayControl(job);
-  const [dialog, setDialog] = useState<"cancel" | "priority">();
-  const close = (): void => setDialog(undefined);
+export function JobActions({ job, compact = false, wholeArray = false }: JobActionsProps): ReactNode {
+  const server = useServer();
+  const target = targetOf(job, wholeArray);
   const isWaiting = job.state === "pending";
   const isHeld = job.reason?.code === "Held";
-  const toggleHold = useMutation({
-    mutationFn: () => request(isHeld ? "POST /jobs/:id/release" : "POST /jobs/:id/hold", { param: job.id }),
-  });
-  const holdLabel = isHeld ? "Release" : "Hold";
 
-  function action(label: string, icon: LucideIcon, onClick: () => void): ReactNode {
-    if (compact) return <IconButton label={`${label} job ${job.id}`} icon={icon} onClick={onClick} />;
-    return (
-      <Button icon={icon} onClick={onClick}>
-        {label}
-      </Button>
-    );
+  const send = (verb: "hold" | "release"): Promise<undefined> =>
+    request(`POST /jobs/:id/${verb}`, { param: target.id });
+  const holding = useMutation({
+    // Release takes the place of Hold, so the buttons rest for as long as a double click can last.
+    mutationFn: (verb: "hold" | "release") =>
+      Promise.all([send(verb), new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS))]),
+    onError: (error, verb) =>
+      openDialog((close) => (
+        <RetryDialog
+          title={`Could not ${verb} ${target.name}`}
+          error={error}
+          retry={() => send(verb)}
+          onClose={close}
+        >
+          Trying again is safe: if it is {verb === "hold" ? "held" : "released"} already, it stays so.
+        </RetryDialog>
+      )),
+  });
+
+  function action(label: string, icon: LucideIcon, act: () => void): ReactNode {
+    const props = {
+      icon,
+      "aria-disabled": holding.isPending,
+      // The first half of a double click may have been on a dialog that has closed since.
+      onClick: ({ detail }: MouseEvent) => detail < 2 && !holding.isPending && act(),
+    };
+    if (compact) return <IconButton label={`${label} ${target.name}`} {...props} />;
+    return <Button {...props}>{label}</Button>;
   }
 
-  if (!mayControl || !(isWaiting || job.state === "running")) return null;
+  function asking(label: string, icon: LucideIcon, Dialog: ComponentType<TargetProps>): ReactNode {
+    return action(label, icon, () => openDialog((close) => <Dialog target={target} onClose={close} />));
+  }
+
+  if (!mayControl(server, job)) return null;
+  const all = wholeArray ? " all" : "";
+  const change = `Change limit${isWaiting ? " or queue" : ""}${compact ? " of" : ""}`;
   return (
     <div className={compact ? "row-actions" : "row"}>
-      {isWaiting && action(holdLabel, isHeld ? Play : Pause, () => toggleHold.mutate())}
-      {isWaiting && action("Reprioritise", ArrowUpDown, () => setDialog("priority"))}
-      {action("Cancel", X, () => setDialog("cancel"))}
-      {dialog === "cancel" && <CancelDialog job={job} onClose={close} />}
-      {dialog === "priority" && <PriorityDialog job={job} onClose={close} />}
-      {toggleHold.isError && (
-        <FormDialog
-          title={`${holdLabel} job ${job.id}`}
-          submitLabel="Try again"
-          change={toggleHold}
-          onSubmit={() => toggleHold.mutate()}
-          onClose={toggleHold.reset}
-        >
-          <p>The job was left as it was.</p>
-        </FormDialog>
-      )}
+      {isWaiting && wholeArray && action("Hold all", Pause, () => holding.mutate("hold"))}
+      {isWaiting &&
+        (isHeld || wholeArray
+          ? action(`Release${all}`, Play, () => holding.mutate("release"))
+          : action("Hold", Pause, () => holding.mutate("hold")))}
+      {isWaiting && asking("Reprioritise", ArrowUpDown, PriorityDialog)}
+      {!hasEnded(job) && asking(change, SlidersHorizontal, ChangeDialog)}
+      {!hasEnded(job) && asking(`Cancel${all}`, X, CancelDialog)}
+      {/* Not for admins: another user's command would run with their rights. */}
+      {hasEnded(job) && job.user === server.user.name && asking("Rerun", RotateCcw, RerunDialog)}
     </div>
   );
 }

@@ -5,7 +5,7 @@ export function SubmitHint({ queue }: { queue?: string }): ReactNode {
   const flags = [queue && `-q ${queue}`, useServer().mode === "kubernetes" && "--image busybox"];
   return (
     <>
-      <p>Submit a job from a terminal, and it appears here at once.</p>
+      <p>A job that you submit appears here at once. From a terminal:</p>
       <code>{["headway submit", ...flags.filter(Boolean), "--time 5m -- sleep 60"].join(" ")}</code>
     </>
   );

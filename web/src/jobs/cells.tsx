@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job } from "../../../src/server/api";
-import { formatSpan } from "../format";
+import { formatCount, formatSpan } from "../format";
 import { jobPath } from "../paths";
 import { describeRequest } from "../resources";
 import { Badge } from "../ui/Badge";
@@ -36,8 +36,18 @@ export function JobRequest({ job }: { job: Job }): ReactNode {
 
 export function StateBadge({ job }: { job: Job }): ReactNode {
   if (job.pods?.degraded) return <Badge tone="stop">Degraded</Badge>;
+  if (job.stopping) return <Badge tone="warn">Stopping</Badge>;
   const { text, tone } = STATE_LABELS[job.state];
   return <Badge tone={tone}>{text}</Badge>;
+}
+
+/** "2 pending, 1 cannot start". Empty for a job whose pods are all well. */
+export function describePods({ pods }: Job): string {
+  const parts = [
+    pods?.pending && `${formatCount(pods.pending)} pending`,
+    pods?.stuck && `${formatCount(pods.stuck)} cannot start`,
+  ];
+  return parts.filter(Boolean).join(", ");
 }
 
 export function ExpectedStart({ at }: { at: string | null }): ReactNode {

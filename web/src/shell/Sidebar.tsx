@@ -1,14 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
-import { LogOut } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import type { Connection } from "../api/live";
 import { useQueues } from "../api/queries";
-import { signOut, useServer } from "../api/session";
+import { useServer } from "../api/session";
 import { formatCount } from "../format";
 import { queuePath } from "../paths";
 import { QueueDot } from "../queues/QueueDot";
-import { IconButton } from "../ui/Button";
+import { SignOutButton } from "./SignOutButton";
 import { SECTIONS } from "./sections";
 import { ThemeButton } from "./ThemeButton";
 
@@ -53,7 +51,6 @@ function LineLinks(): ReactNode {
 
 export function Sidebar({ connection }: { connection: Connection }): ReactNode {
   const server = useServer();
-  const leaving = useMutation({ mutationFn: signOut });
   const { tone, label } = CONNECTIONS[connection];
   return (
     <header className="sidebar">
@@ -79,7 +76,7 @@ export function Sidebar({ connection }: { connection: Connection }): ReactNode {
           </span>
         </div>
         <ThemeButton />
-        <IconButton label="Sign out" icon={LogOut} onClick={() => leaving.mutate()} />
+        <SignOutButton />
       </div>
     </header>
   );

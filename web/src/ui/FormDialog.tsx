@@ -34,8 +34,13 @@ export function FormDialog(props: FormDialogProps): ReactNode {
   const fault = useFault(form, change.error);
   const warnings = (change.isSuccess && (change.data as { warnings?: string[] })?.warnings) || [];
   const isDone = change.isSuccess && warnings.length === 0;
-  const close = (): void => dialog.current?.close();
   const reportEdit = (): void => props.onEdit?.(new FormData(form.current ?? undefined));
+
+  // The browser's own `close` event comes late: a key press that opens the dialog again can be ahead of it.
+  function close(): void {
+    dialog.current?.close();
+    props.onClose();
+  }
 
   // A second submit can come before React has heard of the first.
   const isSent = useRef(false);
@@ -52,7 +57,13 @@ export function FormDialog(props: FormDialogProps): ReactNode {
   }, [isDone]);
 
   return (
-    <dialog ref={dialog} className={`dialog ${size}`} aria-labelledby={titleId} onClose={props.onClose}>
+    <dialog
+      ref={dialog}
+      className={`dialog ${size}`}
+      aria-labelledby={titleId}
+      onCancel={(event) => event.target === dialog.current && close()}
+      onClose={props.onClose}
+    >
       <form
         ref={form}
         onChange={reportEdit}

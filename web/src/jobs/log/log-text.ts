@@ -1,8 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: finding them is the point
 
-/** The most of a log that the page holds. The rest is a download away. */
-export const LOG_WINDOW = 200_000;
-
 const COLOUR_OR_CURSOR = /\x1b\[[0-?]*[ -/]*[@-~]/g;
 const TITLE_OR_LINK = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const OTHER_CONTROL = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]/g;

@@ -1,0 +1,71 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Clock3, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import type { SubmitPreview } from "../../../../src/server/api";
+import { LIVE } from "../../api/cache";
+import { request } from "../../api/request";
+import { formatCount } from "../../format";
+import { Callout } from "../../ui/Callout";
+import { useSettled } from "../../ui/useSettled";
+import { StartSentence } from "../StartTime";
+import { readTerms, type Terms } from "./submit-form";
+
+interface Preview {
+  /** It speaks of what the form holds now. */
+  readonly isSettled: boolean;
+  readonly answer?: SubmitPreview;
+  readonly problem?: string;
+}
+
+function tryTerms(
+  form: FormData | undefined,
+  resources: readonly string[],
+): { terms?: Terms; problem?: string } {
+  try {
+    return { terms: form && readTerms(form, resources) };
+  } catch (error) {
+    return { problem: (error as Error).message };
+  }
+}
+
+/** When a job with these terms would start. Its command plays no part, so typing that asks nothing. */
+export function useStartPreview(form: FormData | undefined, resources: readonly string[]): Preview {
+  const typed = JSON.stringify(tryTerms(form, resources));
+  const settled = useSettled(typed);
+  const { terms, problem }: ReturnType<typeof tryTerms> = JSON.parse(settled);
+  const { data, error, isPlaceholderData } = useQuery({
+    queryKey: [LIVE, "submit", settled],
+    queryFn: () => request("POST /jobs/preview", { body: { ...terms, command: ["/bin/sh"], cwd: "/" } }),
+    enabled: terms !== undefined,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const failure = problem ?? error?.message;
+  const isKnown = failure !== undefined || (data !== undefined && !isPlaceholderData);
+  return { isSettled: typed === settled && isKnown, answer: data, problem: failure };
+}
+
+function describe({ startsNow, queue, position, reason, estimate, jobs }: SubmitPreview): ReactNode {
+  const subject = jobs > 1 ? `The first of its ${formatCount(jobs)} jobs` : "It";
+  if (startsNow) return <strong>{`${subject} would start now, in queue ${queue}.`}</strong>;
+  return (
+    <>
+      <StartSentence estimate={estimate} />
+      <p>
+        {subject} would {position === null ? "wait" : `be number ${formatCount(position)}`} in queue {queue}.{" "}
+        {reason?.message}
+      </p>
+    </>
+  );
+}
+
+export function StartPreview({ preview: { isSettled, answer, problem } }: { preview: Preview }): ReactNode {
+  const startsNow = !problem && answer?.startsNow;
+  return (
+    <section className="start-preview" aria-label="Expected start" aria-live="polite" aria-busy={!isSettled}>
+      <Callout tone={problem ? "warn" : startsNow ? "good" : "accent"} icon={startsNow ? Zap : Clock3}>
+        {problem ?? (answer ? describe(answer) : "Working out when it would start…")}
+      </Callout>
+    </section>
+  );
+}
