@@ -139,3 +139,28 @@ test("the first of its kind starts a zone of its own before the task that would 
 
   expect(lab.pass().started).toEqual(["job"]);
 });
+
+test("an elastic task goes with its job, though the room that is needed lies under the others", () => {
+  const lab = cluster({ gpus: 2 });
+  lab.queue("borrower").submit("elastic", { gpus: 0.5 }, { replicas: 4, minTasks: 3 }).pass();
+  lab.queue("owner", undefined, { preemption: "reclaim" }).at(10).submit("new", { gpus: 0.75 });
+
+  expect(lab.pass().evictions).toMatchObject([{ wholeJob: true, tasks: ["0", "1", "2", "3"] }]);
+});
+
+test("a job reclaims as soon as a later start of the pass has made a loan of its room", () => {
+  const lab = cluster().node("near", { gpus: 4 }).node("far", { gpus: 4 }).pool("near", "near");
+  lab.queue("borrower").running({ gpus: 4 }, { node: "near" }).submit("later", { gpus: 4 });
+  lab.queue("owner", undefined, { preemption: "reclaim", deserved: { gpus: 4 } });
+  lab.at(10).submit("entitled", { gpus: 4 }, { pool: "near" });
+
+  expect(lab.pass()).toMatchObject({ started: ["later"], evicted: ["running"] });
+});
+
+test("a reclaim takes one big victim where the small ones would use up the loan and not be enough", () => {
+  const lab = cluster({ gpus: 5 }).queue("borrower", undefined, { deserved: { gpus: 4 } });
+  lab.running({ gpus: 4 }, { id: "big" }).at(5).running({ gpus: 1 }, { id: "small" });
+  lab.queue("owner", undefined, { preemption: "reclaim", deserved: { gpus: 4 } });
+
+  expect(lab.at(10).submit("entitled", { gpus: 3 }).pass().evicted).toEqual(["big"]);
+});

@@ -4,6 +4,7 @@ import { Cursor } from "../line/cursor.js";
 import type { Line } from "../line/line.js";
 import type { Win } from "../preemption/clearing.js";
 import { Preemption } from "../preemption/preemption.js";
+import { isWithinDeserved, owes } from "../preemption/rights.js";
 import type { State } from "../state.js";
 import type { Decisions } from "./decisions.js";
 import { isEntitledTo } from "./entitlement.js";
@@ -29,6 +30,9 @@ export class Sweep {
   /** How many starts there were when a job first failed for want of company. */
   private lonelyAfterStarts = Infinity;
   private heldRoomChangedHands = false;
+  /** The jobs that would have reclaimed, had there been a loan to take. */
+  private readonly creditors: Bid[] = [];
+  private lentWhatIsOwed = false;
 
   constructor(
     private readonly state: State,
@@ -41,7 +45,11 @@ export class Sweep {
 
   /** Whether a job that failed earlier in it may fit by now. */
   get mayHaveHelpedEarlierJobs(): boolean {
-    return this.heldRoomChangedHands || this.decisions.starts.length > this.lonelyAfterStarts;
+    return (
+      this.heldRoomChangedHands ||
+      this.lentWhatIsOwed ||
+      this.decisions.starts.length > this.lonelyAfterStarts
+    );
   }
 
   run(): void {
@@ -115,6 +123,8 @@ export class Sweep {
       seating,
       overtaken?.map((reservation) => reservation.bid.job.spec.id),
     );
+    if (this.creditors.length > 0)
+      this.lentWhatIsOwed ||= this.creditors.some((creditor) => owes(bid.job.queue, creditor));
     this.moveOn(walk, bid);
   }
 
@@ -147,6 +157,8 @@ export class Sweep {
     for (const cause of objection ? [objection] : judge.reservationsAgainst(bid))
       failures.noteLapse(walk, bid, cause);
     const setback = "seats" in found ? undefined : found;
+    if (setback && walk.line.policy.reclaims && isWithinDeserved(bid.job.queue, bid.charge, false))
+      this.creditors.push(bid);
     const lapsesAt = Math.min(refusal.lapsesAt, setback?.lapsesAt ?? Infinity);
     failures.fail(walk, bid, { ...refusal, lapsesAt }, setback?.speaksForLane ?? false);
   }

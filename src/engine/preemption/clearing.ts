@@ -155,22 +155,28 @@ export class Clearing {
     return undefined;
   }
 
+  /** Cheap victims may use up a queue's loan and not be enough. Then one that was refused for that goes first. */
   private clear(node: Node, task: Task): Price | undefined {
     const { selection, usher } = this;
     const fits = (): boolean => usher.seatOn(node, task) !== undefined;
     const before = selection.count;
-    for (const victim of this.terms.offers.victimsOn(node)) {
-      const withheld = usher.withheldOn(node);
-      const lacking = task.shape.needs.filter((need) => node.slotsFor(need, withheld) === 0);
-      if (lacking.length === 0 && fits()) break;
-      const helps = lacking.some(({ resource }) => amountIn(victim.task.shape.needs, resource) > 0);
-      if (helps || lacking.length === 0) selection.take(victim);
-    }
-    if (!fits()) return undefined;
-    // The last one that was taken is needed, or it would not have been.
-    selection.spareNeedless(selection.takenSince(before).slice(0, -1), fits);
-    const victims = selection.takenSince(before);
-    return priceOf(node, victims);
+    const victims = this.terms.offers.victimsOn(node);
+    const refused = new Set<Victim>();
+    const clearWith = (first?: Victim): boolean =>
+      this.arena.world.transaction.attempt(() => {
+        if (first && !selection.take(first)) return false;
+        for (const victim of victims) {
+          const withheld = usher.withheldOn(node);
+          const lacking = task.shape.needs.filter((need) => node.slotsFor(need, withheld) === 0);
+          if (lacking.length === 0 && fits()) break;
+          const helps = lacking.some(({ resource }) => amountIn(victim.task.shape.needs, resource) > 0);
+          if ((helps || lacking.length === 0) && !selection.take(victim)) refused.add(victim);
+        }
+        return fits();
+      });
+    if (!clearWith() && ![...refused].some(clearWith)) return undefined;
+    if (selection.count > before + 1) selection.spareNeedless(selection.takenSince(before), fits);
+    return priceOf(node, selection.takenSince(before));
   }
 
   /** Adds victims for the quotas, asks the search, and spares whom it can. */

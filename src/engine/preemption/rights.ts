@@ -131,7 +131,7 @@ export class Rights {
       guaranteed.every(
         (least, resource) => held(resource) === 0 || amountOf(allocated, resource) - held(resource) >= least,
       );
-    return levelsBelow(queue, this.queue).every(keepsGuarantee) && this.hasBorrowed(queue, wanted);
+    return levelsBelow(queue, this.queue).every(keepsGuarantee) && hasBorrowed(queue, this.queue, wanted);
   }
 
   private hasNewSeat({ tasks }: Job, own: number | undefined): boolean {
@@ -151,8 +151,8 @@ export class Rights {
     const { charge } = this.bid;
     if (!tree.isContested || !isWithinDeserved(queue, charge, aim === "wish")) return;
     for (const other of tree.queues) {
-      if (other === queue || other.seatedByPriority.size === 0) continue;
-      if (!this.hasBorrowed(other, charge) || this.isOutrankedByUse(other)) continue;
+      if (other.seatedByPriority.size === 0) continue;
+      if (!owes(other, this.bid) || this.isOutrankedByUse(other)) continue;
       const stubborn = levelsBelow(other, queue).find(({ spec }) => spec.reclaimable === false);
       const beyond = levelsBelow(queue, other).find((level) => !isWithinDeserved(level, charge, false));
       const hindrance: Hindrance | undefined = beyond
@@ -160,15 +160,6 @@ export class Rights {
         : stubborn && { kind: "not reclaimable", queue: stubborn };
       if (!hindrance || aim === "wish") this.borrowers.set(other, hindrance);
     }
-  }
-
-  /** At each level below the two queues' common ancestor. */
-  private hasBorrowed(other: Queue, needs: readonly Need[]): boolean {
-    for (let level: Queue | undefined = other; level && !this.queue.isWithin(level); level = level.parent) {
-      const lender = level;
-      if (!judgedNeeds(lender, needs).some(({ resource }) => borrowedOf(lender, resource) > 0)) return false;
-    }
-    return true;
   }
 
   /** Past use outranks entitlement by weight. */
@@ -184,6 +175,20 @@ export class Rights {
 /** A reclaim allows no overshoot, or two queues could take the same room from each other in turn. */
 export function isWithinDeserved(queue: Queue, needs: readonly Need[], mayOvershoot: boolean): boolean {
   return judgedNeeds(queue, needs).every((need) => isEntitled(queue, need, mayOvershoot));
+}
+
+/** Whether another queue has borrowed what the bid needs. */
+export function owes(queue: Queue, { job, charge }: Bid): boolean {
+  return queue !== job.queue && hasBorrowed(queue, job.queue, charge);
+}
+
+/** At each level below the two queues' common ancestor. */
+function hasBorrowed(queue: Queue, other: Queue, needs: readonly Need[]): boolean {
+  for (let level: Queue | undefined = queue; level && !other.isWithin(level); level = level.parent) {
+    const lender = level;
+    if (!judgedNeeds(lender, needs).some(({ resource }) => borrowedOf(lender, resource) > 0)) return false;
+  }
+  return true;
 }
 
 /** The queue and those above it that do not hold the other. */
