@@ -164,3 +164,30 @@ test("a reclaim takes one big victim where the small ones would use up the loan 
 
   expect(lab.at(10).submit("entitled", { gpus: 3 }).pass().evicted).toEqual(["big"]);
 });
+
+test("held room is kept for a gang whose tasks can be seated in only one order", () => {
+  const labels = { job: "gang" };
+  const spread = [{ topology: "zone", match: having("job", "gang"), maxSkew: 1 }];
+  const tasks = [task("a", { gpus: 1 }, { labels }), task("b", { gpus: 1 }, { labels, spread })];
+  const lab = cluster().node("west", {}, { labels: { zone: "west" } });
+  lab.node("east", { gpus: 2 }, { labels: { zone: "east" } });
+  lab.queue("lab", undefined, { preemption: "priority" }).running({ gpus: 1 }, { node: "east" });
+  lab.submit("gang", {}, { tasks, priority: 5 }).pass();
+  lab.submit("other", { gpus: 1 }, { priority: 5, submittedAt: -1, mayPreempt: false }).requeue("running");
+
+  expect(lab.passAt(1).started).toEqual(["gang"]);
+});
+
+test("a blocked job is not said to fit where another job's rule keeps it away", () => {
+  const rules = [{ kind: "apart", match: having("app", "blue") }];
+  const lab = cluster({ gpus: 8 })
+    .queue("lab", "priority-based-fifo")
+    .running({ gpus: 4 }, { task: { rules } });
+  lab.submit("head", { gpus: 8 }).submit("plain", { gpus: 2 });
+  lab.submit("blue", { gpus: 2 }, { task: { labels: { app: "blue" } } }).pass();
+
+  const fitting = lab.engine
+    .line("lab")
+    .filter(({ reason }) => reason.message.startsWith("It would fit now"));
+  expect(fitting.map(({ job }) => job)).toEqual(["plain"]);
+});

@@ -124,9 +124,10 @@ export class Explainer {
     return explainBlocked(holder, cause, !bid.obstacle && this.wouldFit(bid));
   }
 
-  /** Bids of one lane and size fit alike, unless they have terms. */
+  /** Bids of one lane and size fit alike, unless they have terms or others' rules bear on them. */
   private wouldFit(bid: Bid): boolean {
-    const key = bid.tasks.some(hasTerms) ? bid : `${bid.job.queue.name} ${bid.lane?.key} ${bid.shape.size}`;
+    const isChoosy = bid.tasks.some((task) => hasTerms(task) || this.state.world.cluster.isRuled(task));
+    const key = isChoosy ? bid : `${bid.job.queue.name} ${bid.lane?.key} ${bid.shape.size}`;
     const fits =
       this.fitting.get(key) ?? this.state.world.fitAny(bid, bid.hasChoice, "now", PLAIN_VIEW) !== undefined;
     this.fitting.set(key, fits);

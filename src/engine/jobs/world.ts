@@ -1,9 +1,10 @@
 import { Budget } from "../nodes/budget.js";
 import { Cluster } from "../nodes/cluster.js";
 import { EmptyNodes } from "../nodes/empty-nodes.js";
+import { seatsHold } from "../nodes/given-seats.js";
 import { Load, type Node, type Seat } from "../nodes/node.js";
 import { PLAIN_VIEW, type View } from "../nodes/restriction.js";
-import { findSeats, type Miss, seatsHold } from "../nodes/search.js";
+import { findSeats, type Miss } from "../nodes/search.js";
 import { ShapeTable } from "../nodes/shapes.js";
 import { UsableRoom } from "../nodes/usable-room.js";
 import { QueueTree } from "../queues/tree.js";

@@ -9,7 +9,7 @@ import { Neighbours } from "./neighbours.js";
 import { Load, Node, type Occupant, type Seat, Tally } from "./node.js";
 import { PLAIN_VIEW, type View } from "./restriction.js";
 import { RoomIndex } from "./room-index.js";
-import type { GangShape, TaskShape } from "./shapes.js";
+import type { GangShape, Placeable, TaskShape } from "./shapes.js";
 import { Topologies } from "./topology.js";
 
 /** `coming` is a task on held room. It is on its node only in the future, and a `leaving` one only in the present. */
@@ -140,6 +140,11 @@ export class Cluster {
       for (const node of known.nodes) known.tally.include(node);
     }
     return known.tally;
+  }
+
+  /** Whether a neighbour rule bears on the task: its own, or that of a task that is here or coming. */
+  isRuled(task: Placeable): boolean {
+    return this.neighbours.checksFor(task).length + this.comers.checksFor(task).length > 0;
   }
 
   mayUse(node: Node, { pool }: Pick<TaskShape, "pool">): boolean {

@@ -9,7 +9,7 @@ import { bestSeat, packingOf, wishesOf } from "./ranking.js";
 import type { View } from "./restriction.js";
 import type { Batch, Placeable } from "./shapes.js";
 import { formTeams, ordersOf, splitToTakeTurns, type Team } from "./teams.js";
-import { isHard, type Tether } from "./topology.js";
+import { isHard } from "./topology.js";
 import { Usher } from "./usher.js";
 
 /** `room`: the amounts are not there. `arrangement`: they are, but no way to use them. `budget`: it gave up. */
@@ -38,35 +38,6 @@ export function findSeats(cluster: Cluster, gang: Batch, view: View, given?: Bud
     }
   }
   return seats ?? (budget.isSpent ? "budget" : "arrangement");
-}
-
-/** Whether the gang may take just these seats. */
-export function seatsHold(cluster: Cluster, gang: Batch, seats: readonly Seat[], view: View): boolean {
-  const usher = new Usher(cluster, view, new Budget(), gang.tasks);
-  let unseated = gang.tasks.map((task, index) => ({ task, seat: seats[index] as Seat }));
-  const { tethers } = gang;
-  const isTethered = ([subgroup, tether]: [string | undefined, Tether | undefined]): boolean => {
-    const members = unseated.filter(({ task }) => subgroup === undefined || task.spec.subgroup === subgroup);
-    return cluster.topologies.allows(
-      tether,
-      members.map(({ seat }) => seat.node),
-    );
-  };
-  if (tethers && !(isTethered([undefined, tethers.job]) && [...tethers.bySubgroup].every(isTethered)))
-    return false;
-  const trySeating = ({ task, seat }: { task: Placeable; seat: Seat }): boolean => {
-    if (!usher.allows(seat, task)) return false;
-    usher.seat(task, seat);
-    return true;
-  };
-  return cluster.transaction.trial(() => {
-    // A task that needs company may have to wait for others of the gang.
-    for (let before = Infinity; unseated.length > 0 && unseated.length < before; ) {
-      before = unseated.length;
-      unseated = unseated.filter((entry) => !trySeating(entry));
-    }
-    return unseated.length === 0;
-  });
 }
 
 /** One decision of the search. It yields each time that it has made a choice, and takes that back when resumed. */

@@ -119,11 +119,11 @@ export class Failures {
   }
 
   private isChoosy({ tasks }: Bid): boolean {
-    const { neighbours, comers } = this.state.world.cluster;
-    const isRuled = (task: Bid["tasks"][number]): boolean =>
-      neighbours.checksFor(task).length + comers.checksFor(task).length > 0;
+    const { cluster } = this.state.world;
     const mayBeKeptClear = this.judge.reservations.some(({ bid }) => bid.tasks.some(hasTerms));
-    return tasks.some((task) => hasTerms(task) || (task.spec.labels && (mayBeKeptClear || isRuled(task))));
+    return tasks.some(
+      (task) => hasTerms(task) || (task.spec.labels && (mayBeKeptClear || cluster.isRuled(task))),
+    );
   }
 
   /** No later job of the line could claim, reserve or evict. */
