@@ -191,3 +191,11 @@ test("a blocked job is not said to fit where another job's rule keeps it away", 
     .filter(({ reason }) => reason.message.startsWith("It would fit now"));
   expect(fitting.map(({ job }) => job)).toEqual(["plain"]);
 });
+
+test("what an eviction leaves over is not held for a queue that could not have reclaimed it", () => {
+  const lab = cluster({ gpus: 4 }).queue("firm", undefined, { preemption: "priority", reclaimable: false });
+  lab.running({ gpus: 4 }).submit("urgent", { gpus: 3 }, { priority: 5 }).pass();
+  lab.queue("other", undefined, { preemption: "reclaim" }).submit("small", { gpus: 1 }).passAt(1);
+
+  expect(lab.why("small")).toMatchObject({ code: "Resources" });
+});

@@ -8,7 +8,7 @@ import { domainsByAffinity } from "../nodes/teams.js";
 import { isHard } from "../nodes/topology.js";
 import { Clearing, priceOf, type Terms, type Win } from "./clearing.js";
 import { comparePrices, Offers } from "./offers.js";
-import { type Aim, type Arena, isWithinDeserved, Rights } from "./rights.js";
+import { type Aim, type Arena, findUnreclaimable, isWithinDeserved, Rights } from "./rights.js";
 import { Selection } from "./selection.js";
 import { compareVictims } from "./victims.js";
 
@@ -140,7 +140,10 @@ export class Preemption {
     const { preempts, reclaims } = this.arena.lines.of(queue).policy;
     const couldReclaim = reclaims && isWithinDeserved(queue, charge, false);
     for (const { placement, job } of this.arena.world.running.leaving) {
-      const outranks = job.queue === queue ? preempts && job.spec.priority < spec.priority : couldReclaim;
+      const outranks =
+        job.queue === queue
+          ? preempts && job.spec.priority < spec.priority
+          : couldReclaim && !findUnreclaimable(job.queue, queue);
       if (outranks && placement?.evicted) return true;
     }
     return false;

@@ -153,7 +153,7 @@ export class Rights {
     for (const other of tree.queues) {
       if (other.seatedByPriority.size === 0) continue;
       if (!owes(other, this.bid) || this.isOutrankedByUse(other)) continue;
-      const stubborn = levelsBelow(other, queue).find(({ spec }) => spec.reclaimable === false);
+      const stubborn = findUnreclaimable(other, queue);
       const beyond = levelsBelow(queue, other).find((level) => !isWithinDeserved(level, charge, false));
       const hindrance: Hindrance | undefined = beyond
         ? { kind: "beyond deserved", queue: beyond }
@@ -175,6 +175,11 @@ export class Rights {
 /** A reclaim allows no overshoot, or two queues could take the same room from each other in turn. */
 export function isWithinDeserved(queue: Queue, needs: readonly Need[], mayOvershoot: boolean): boolean {
   return judgedNeeds(queue, needs).every((need) => isEntitled(queue, need, mayOvershoot));
+}
+
+/** The level of `queue` that keeps its loans from `other`, if any. */
+export function findUnreclaimable(queue: Queue, other: Queue): Queue | undefined {
+  return levelsBelow(queue, other).find(({ spec }) => spec.reclaimable === false);
 }
 
 /** Whether another queue has borrowed what the bid needs. */
