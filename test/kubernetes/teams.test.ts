@@ -129,6 +129,7 @@ describe.skipIf(noControlPlane)("two teams", () => {
     const paths = [
       "/jobs",
       "/jobs?search=secret",
+      "/jobs?search=team-a/secret-runs",
       "/jobs/mine",
       "/queues",
       "/queues/shared/line",
@@ -153,6 +154,18 @@ describe.skipIf(noControlPlane)("two teams", () => {
     expect(jobs.map(({ id }) => id).sort()).toEqual(
       ["done", "runs", "waits"].map((it) => `team-a/secret-${it}`),
     );
+    for (const [query, found] of [
+      ["search=RUNS team-a", ["team-a/secret-runs"]],
+      ["search=%23secret-runs", ["team-a/secret-runs"]],
+      ["search=team-a/secret-runs", ["team-a/secret-runs"]],
+      ["search=secret-done&since=2999-01-01T00:00:00Z", []],
+    ]) {
+      const { jobs: listed } = await (await a.get(`/jobs?${query}`)).json();
+      expect(
+        listed.map(({ id }) => id),
+        query,
+      ).toEqual(found);
+    }
   });
 
   test("tokens are Kubernetes' own, and only who may edit Queues is an admin", async () => {

@@ -7,6 +7,12 @@ import { busyLab, describeInBrowser, openConsole, row, submit, textOf } from "./
 const button = (place, name: string) => place.getByRole("button", { name, exact: true });
 const field = (page, name: string) => page.getByRole("dialog").getByLabel(name, { exact: true });
 
+/** What ends a double click, on whatever is under the pointer by then. */
+async function secondClick(page) {
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+}
+
 describeInBrowser("acting on jobs in the console", () => {
   const server = busyLab();
   const reasonOf = async (id: string) => (await server.job(id)).reason?.code;
@@ -21,8 +27,7 @@ describeInBrowser("acting on jobs in the console", () => {
 
     await button(page, `Hold job ${twice}`).click();
     await button(page, `Release job ${twice}`).hover();
-    await page.mouse.down({ clickCount: 2 });
-    await page.mouse.up({ clickCount: 2 });
+    await secondClick(page);
 
     await page.route("**/hold", (route) => route.fetch().then(() => route.abort()), { times: 1 });
     await button(page, `Hold job ${lost}`).click();
@@ -65,6 +70,8 @@ describeInBrowser("acting on jobs in the console", () => {
     await button(page, `Cancel job ${id}`).click();
     await server.api("PATCH", `/jobs/${id}`, { queue: "default" });
     await page.getByText("Nothing is waiting").waitFor();
+    await button(page, "Keep it").hover();
+    await secondClick(page);
     await page.locator("dialog form").evaluate((form) => [form.requestSubmit(), form.requestSubmit()]);
     await page.getByRole("dialog").waitFor({ state: "detached" });
     expect([await statesOf(id), cancels.length]).toEqual([["cancelled"], 1]);
@@ -72,7 +79,8 @@ describeInBrowser("acting on jobs in the console", () => {
 
   test("an array's page acts on all its jobs, and its Cancel dialog keeps its target", async () => {
     const id = await submit(server, "sweep", 1, { array: { indexes: [0, 1, 2] } });
-    const page = await openConsole(server, `/jobs/${id}`);
+    const page = await openConsole(server, `/jobs?search=%23${id}_2`);
+    await page.getByRole("link", { name: `array ${id}` }).click();
 
     await button(page, "Hold all").click();
     await expect.poll(() => statesOf(id), { timeout: 30_000 }).toEqual(["held", "held", "held"]);

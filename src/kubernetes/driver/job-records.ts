@@ -50,6 +50,7 @@ export class JobRecords {
           (queues === undefined || queues.has(group.summary.queue)) &&
           (users?.has(group.naming.namespace) ?? true) &&
           (user === undefined || group.naming.namespace === user) &&
+          (group.finishedAt ?? Infinity) >= (query.since ?? -Infinity) &&
           group !== leftOut &&
           hasWords({ id: group.id, alias: group.naming.name, text: group.id.toLowerCase() }, words),
       )

@@ -27,6 +27,8 @@ const STATE_FILTERS = [
 type Filters = typeof NO_FILTERS;
 
 export interface List {
+  /** Of the array whose jobs these are. */
+  readonly id: string | undefined;
   readonly filters: Filters;
   readonly offset: number;
   readonly jobs: UseQueryResult<Jobs>;
@@ -47,6 +49,7 @@ export function useJobList({ id }: { id?: string } = {}): List {
   const offset = Math.max(0, Number.parseInt(read("offset"), 10) || 0);
   const jobs = useJobs({ ...filters, id, order: id ? "oldest" : "newest", offset, limit: PAGE_SIZE });
   return {
+    id,
     filters,
     offset,
     jobs,
@@ -94,7 +97,13 @@ export function JobList({ list }: { list: List }): ReactNode {
               {total === 0 ? (
                 <Nothing list={list} />
               ) : (
-                <JobsTable jobs={page} view={view} selected={selected} onSelect={setSelected} />
+                <JobsTable
+                  jobs={page}
+                  view={view}
+                  isOfOneArray={list.id !== undefined}
+                  selected={selected}
+                  onSelect={setSelected}
+                />
               )}
               <Pager noun="jobs" offset={offset} size={PAGE_SIZE} total={total} onChange={list.turnTo} />
             </>

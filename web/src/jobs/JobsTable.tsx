@@ -67,11 +67,12 @@ interface JobsTableProps {
   jobs: readonly Job[];
   /** Names the filters and page that `jobs` answer. */
   view: string;
+  isOfOneArray: boolean;
   selected: readonly Job[];
   onSelect: (jobs: readonly Job[]) => void;
 }
 
-export function JobsTable({ jobs, view, selected, onSelect }: JobsTableProps): ReactNode {
+export function JobsTable({ jobs, view, isOfOneArray, selected, onSelect }: JobsTableProps): ReactNode {
   const server = useServer();
   const { rows, areaProps, rowProps } = useStillRows(jobs, view);
   const chosen = new Set(selected.map(({ id }) => id));
@@ -119,7 +120,7 @@ export function JobsTable({ jobs, view, selected, onSelect }: JobsTableProps): R
             <tr key={job.id} {...rowProps(job)}>
               {server.canControlJobs && <td className="select">{checkbox(`Select job ${job.id}`, [job])}</td>}
               <th scope="row">
-                <JobName job={job} />
+                <JobName job={job} linksArray={!isOfOneArray} />
               </th>
               <td className="progress">
                 <Progress job={job} />
@@ -134,7 +135,7 @@ export function JobsTable({ jobs, view, selected, onSelect }: JobsTableProps): R
               <td className="number optional muted">
                 <Clock at={job.submittedAt} />
               </td>
-              <td className="tight">
+              <td className="tight" data-label={job.state === "pending" ? "Starts" : "Started"}>
                 <Start job={job} />
               </td>
               <td className="actions">

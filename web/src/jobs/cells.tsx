@@ -11,7 +11,7 @@ import { Clock, Countdown } from "../ui/Time";
 import { STATE_LABELS } from "./labels";
 import "./jobs.css";
 
-export function JobName({ job }: { job: Job }): ReactNode {
+export function JobName({ job, linksArray = false }: { job: Job; linksArray?: boolean }): ReactNode {
   return (
     <div className="job-name">
       <Link href={jobPath(job.id)} className="name truncate" title={job.name}>
@@ -20,6 +20,12 @@ export function JobName({ job }: { job: Job }): ReactNode {
       <span className="muted small truncate">
         {/* On Kubernetes the user is the namespace, which the id already holds. */}
         {job.id.startsWith(`${job.user}/`) ? job.id : `#${job.id} · ${job.user}`}
+        {linksArray && job.array && (
+          <>
+            {" · "}
+            <Link href={jobPath(job.array.id)}>array {job.array.id}</Link>
+          </>
+        )}
       </span>
     </div>
   );

@@ -1,5 +1,5 @@
 import { TriangleAlert } from "lucide-react";
-import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { Button } from "./Button";
 import { Callout, ErrorCallout } from "./Callout";
 import { controlAtFault, describeFault, reveal } from "./form";
@@ -67,6 +67,7 @@ export function FormDialog(props: FormDialogProps): ReactNode {
       <form
         ref={form}
         onChange={reportEdit}
+        onClickCapture={ignoreSecondClick}
         onInvalidCapture={(event) => reveal(event.target as Element)}
         onSubmit={(event) => {
           event.preventDefault();
@@ -116,8 +117,7 @@ function Warnings({ warnings, onClose }: { warnings: readonly string[]; onClose:
       </div>
       <div className="dialog-footer stack">
         <div className="row">
-          {/* The second half of a double click on the button that was here must not dismiss them unread. */}
-          <Button kind="primary" autoFocus onClick={(event) => event.detail < 2 && onClose()}>
+          <Button kind="primary" autoFocus onClick={onClose}>
             Close
           </Button>
         </div>
@@ -139,6 +139,13 @@ function useFault(form: { current: HTMLFormElement | null }, error: Error | null
     return () => control.removeAttribute("aria-invalid");
   }, [form, error]);
   return fault;
+}
+
+/** The second half of a double click was aimed at a button that was there before this one. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /** The browser focuses the first of a group of choices. Arrow keys should start from the chosen one. */

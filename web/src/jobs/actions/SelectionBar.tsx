@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { Job } from "../../../../src/server/api";
 import { request } from "../../api/request";
 import { countOf } from "../../format";
-import { Button } from "../../ui/Button";
+import { Button, IconButton } from "../../ui/Button";
 import { openDialog } from "../../ui/dialogs";
 import { FormDialog } from "../../ui/FormDialog";
 
@@ -69,19 +69,23 @@ export function SelectionBar(selection: SelectionProps): ReactNode {
   if (selection.jobs.length === 0) return null;
   return (
     <section className="selection-bar card row" aria-label="Selection">
-      <strong role="status">{countOf(selection.jobs.length, "job")} selected</strong>
-      {(Object.keys(VERBS) as Verb[]).map((verb) => (
-        <Button
-          key={verb}
-          icon={VERBS[verb].icon}
-          onClick={() =>
-            openDialog((close) => <SelectionDialog verb={verb} {...selection} onClose={close} />)
-          }
-        >
-          {VERBS[verb].label}
-        </Button>
-      ))}
-      <Button onClick={selection.onClear}>Unselect</Button>
+      <div className="row">
+        <strong role="status">{countOf(selection.jobs.length, "job")} selected</strong>
+        <IconButton label="Unselect all" icon={X} onClick={selection.onClear} />
+      </div>
+      <div className="row">
+        {(Object.keys(VERBS) as Verb[]).map((verb) => (
+          <Button
+            key={verb}
+            icon={VERBS[verb].icon}
+            onClick={() =>
+              openDialog((close) => <SelectionDialog verb={verb} {...selection} onClose={close} />)
+            }
+          >
+            {VERBS[verb].label}
+          </Button>
+        ))}
+      </div>
     </section>
   );
 }
