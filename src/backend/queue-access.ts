@@ -1,6 +1,6 @@
 /** Who may use a queue, and for how long. A user is a Unix user on one machine, and a namespace on Kubernetes. */
 
-import { DEFAULT_QUEUE, ROOT_QUEUE } from "../engine/index.js";
+import { DEFAULT_QUEUE, ROOT_QUEUE } from "../engine/queues/defaults.js";
 import type { QueueDefinition } from "./backend.js";
 
 /** Where a job goes that names no queue: to the leaf that names its user, if there is just one. */

@@ -3,7 +3,12 @@
 import type { Command } from "commander";
 import type { QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
-import { ANNOTATION_SETTINGS, SPEC_SETTINGS, withoutZeroLimits } from "../manifest/queue-settings.js";
+import {
+  AMOUNT_SETTINGS,
+  ANNOTATION_SETTINGS,
+  SPEC_SETTINGS,
+  withoutZeroLimits,
+} from "../manifest/queue-settings.js";
 import type { QueueChange } from "../server/api.js";
 import {
   changeResources,
@@ -14,12 +19,16 @@ import {
   timeFlag,
 } from "./flags.js";
 
-const QUOTAS = ["capability", "deserved", "guarantee", "userCapability"] as const;
 const SETTINGS = [
-  ...new Set(["strategy", ...Object.keys(SPEC_SETTINGS), ...QUOTAS, ...Object.keys(ANNOTATION_SETTINGS)]),
+  ...new Set([
+    "strategy",
+    ...Object.keys(SPEC_SETTINGS),
+    ...AMOUNT_SETTINGS,
+    ...Object.keys(ANNOTATION_SETTINGS),
+  ]),
 ];
 
-type Quota = (typeof QUOTAS)[number];
+type Quota = (typeof AMOUNT_SETTINGS)[number];
 
 export type SettingOptions = Omit<QueueDefinition, "name" | Quota> &
   Partial<Record<Quota, ResourceChanges>> & { readonly unset?: readonly string[] };
@@ -127,7 +136,7 @@ export function changeFromOptions(options: SettingOptions, current: QueueDefinit
     ...(options.unset ?? []).map((setting) => [setting, null]),
     ...Object.entries(options).filter(([setting]) => SETTINGS.includes(setting)),
   ]);
-  for (const quota of QUOTAS) {
+  for (const quota of AMOUNT_SETTINGS) {
     const changes = options[quota];
     if (!changes) continue;
     const merged = changeResources(options.unset?.includes(quota) ? {} : current[quota], changes);
@@ -135,9 +144,4 @@ export function changeFromOptions(options: SettingOptions, current: QueueDefinit
     change[quota] = Object.keys(amounts).length > 0 ? amounts : null;
   }
   return change as QueueChange;
-}
-
-export function applyChange(current: QueueDefinition, change: QueueChange): QueueDefinition {
-  const settings = Object.entries({ ...current, ...change }).filter(([, value]) => value !== null);
-  return { ...Object.fromEntries(settings), name: current.name };
 }

@@ -15,17 +15,14 @@ import type {
   Submission,
 } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
+import { withDefaultQueue } from "../backend/queue-tree.js";
 import type { Engine, JobSpec, Reason } from "../engine/index.js";
+import { checkChange, checkIsEmpty } from "../manifest/queue-changes.js";
+import { checkTakesJobs } from "../manifest/queue-rules.js";
 import { ApiClient, hasStatus } from "./api/client.js";
 import { Identities } from "./api/identities.js";
 import { defaultLeaseNamespace } from "./api/lease.js";
-import {
-  checkChange,
-  checkDeletion,
-  checkIsEmpty,
-  QueueEditor,
-  withDefaultQueue,
-} from "./api/queue-editor.js";
+import { checkMayDelete, QueueEditor } from "./api/queue-editor.js";
 import { ConfigMapText } from "./api/shared-text.js";
 import { refineReason } from "./cluster/reasons.js";
 import { JobRecords } from "./driver/job-records.js";
@@ -33,7 +30,6 @@ import { rehearseSubmission } from "./driver/rehearsal.js";
 import { Scheduler, type SchedulerOptions } from "./driver/scheduler.js";
 import { ClusterLedger } from "./ledger/ledger.js";
 import { RunFiles } from "./ledger/run-files.js";
-import { checkTakesJobs } from "./objects/submission.js";
 
 const DEFAULT_LEASE_SECONDS = 15;
 const DEFAULT_VOLUME_SECONDS = 60;
@@ -216,7 +212,7 @@ class KubernetesBackend implements Backend {
   }
 
   checkDeleteQueue(name: string): void {
-    checkDeletion(this.listQueues(), name);
+    checkMayDelete(this.listQueues(), name);
     const { total } = this.records.list({
       queues: new Set([name]),
       states: ["pending", "running"],

@@ -182,11 +182,11 @@ export class LocalBackend implements Backend {
     return this.finder.history(id);
   }
 
-  listQueues(): QueueDefinition[] {
+  listQueues(): readonly QueueDefinition[] {
     return this.queues.list();
   }
 
-  listPriorityClasses(): PriorityClass[] {
+  listPriorityClasses(): readonly PriorityClass[] {
     return this.queues.listClasses();
   }
 

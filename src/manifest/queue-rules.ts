@@ -1,8 +1,45 @@
 /** What both drivers say of a queue's settings, and of a job that goes beyond them. */
 
 import type { QueueDefinition } from "../backend/backend.js";
+import { type FailureKind, HeadwayError } from "../backend/errors.js";
 import { longestLimit } from "../backend/queue-access.js";
+import { childrenOf, lineageIn } from "../backend/queue-tree.js";
+import { ROOT_QUEUE } from "../engine/queues/defaults.js";
 import { formatDuration } from "./duration.js";
+import { didYouMean } from "./likely-name.js";
+
+const MOST_QUEUES_NAMED = 20;
+
+export function noSuchQueue(
+  queues: readonly QueueDefinition[],
+  name: string,
+  kind: FailureKind = "not-found",
+): HeadwayError {
+  const names = queues.map((queue) => queue.name);
+  const all =
+    names.length > MOST_QUEUES_NAMED
+      ? "`headway queues` lists them."
+      : `The queues are: ${names.join(", ")}.`;
+  return new HeadwayError(kind, `There is no queue ${name}.${didYouMean(name, names)} ${all}`);
+}
+
+/** Refuses a job for a queue that is missing, closed or no leaf. An admin is told how to open it. */
+export function checkTakesJobs(queues: readonly QueueDefinition[], name: string, isAdmin = false): void {
+  const children = childrenOf(queues, name);
+  if (children.length > 0 || name === ROOT_QUEUE) {
+    const message = `Queue ${name} holds other queues, not jobs. Choose one of ${children.join(", ")}.`;
+    throw new HeadwayError("invalid", message);
+  }
+  const lineage = lineageIn(queues, name);
+  if (lineage[0]?.name !== name) throw noSuchQueue(queues, name, "invalid");
+  const closed = lineage.find((queue) => queue.closed)?.name;
+  if (closed === undefined) return;
+  const subject = closed === name ? `Queue ${name}` : `Queue ${name} is below ${closed}, which`;
+  const advice = isAdmin
+    ? `Open it with: headway queue open ${closed}`
+    : "Use another queue, or ask an admin.";
+  throw new HeadwayError("conflict", `${subject} is closed. ${advice}`);
+}
 
 /** Settings of one queue that cannot both hold. */
 export function findClash(queue: QueueDefinition): string | undefined {

@@ -53,6 +53,9 @@ export const SPEC_SETTINGS = {
   reclaimable: trueOrFalse,
 } as const;
 
+/** The settings that hold an amount for each resource. */
+export const AMOUNT_SETTINGS = ["guarantee", "deserved", "capability", "userCapability"] as const;
+
 export const SETTING_CHOICES = {
   block: ["all", "rivals"],
   oversized: ["block", "skip"],

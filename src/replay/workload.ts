@@ -3,6 +3,7 @@
 import type { QueueDefinition } from "../backend/backend.js";
 import { HeadwayError } from "../backend/errors.js";
 import { defaultLimit, longestLimit } from "../backend/queue-access.js";
+import { lineageIn } from "../backend/queue-tree.js";
 import {
   CPU,
   checkQueueTree,
@@ -125,14 +126,8 @@ function withQueuesSpeltAsIn(queues: readonly QueueSpec[], trace: Trace): Trace 
 /** `default-time` and `max-time`. A job runs for as long as it really did, even where they would have stopped it. */
 function withQueueLimits(queues: readonly QueueDefinition[], trace: Trace): Trace {
   if (queues.every(({ defaultTime, maxTime }) => (defaultTime ?? maxTime) === undefined)) return trace;
-  const byName = new Map(queues.map((queue) => [queue.name, queue]));
-  function lineageOf(name: string): QueueDefinition[] {
-    const names = new Set([name]);
-    for (const each of names) names.add(byName.get(each)?.parent ?? ROOT_QUEUE);
-    return [...names].flatMap((each) => byName.get(each) ?? []);
-  }
   const lineages = new Map(
-    Array.from(new Set(trace.jobs.map(({ queue }) => queue)), (name) => [name, lineageOf(name)]),
+    Array.from(new Set(trace.jobs.map(({ queue }) => queue)), (name) => [name, lineageIn(queues, name)]),
   );
 
   let tooLong = 0;

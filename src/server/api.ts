@@ -122,7 +122,7 @@ export interface Routes {
   "GET /queues/:name": { response: Queue };
   "GET /queues/:name/line": { query: Page; response: Line };
   "POST /queues": { query: DryRun; body: NewQueue; response: ChangeResult };
-  "PATCH /queues/:name": { query: DryRun; body: QueueChange; response: ChangeResult };
+  "PATCH /queues/:name": { query: DryRun & { merge?: boolean }; body: QueueChange; response: ChangeResult };
   "DELETE /queues/:name": { query: DryRun; response: ChangeResult };
   /** Creates or replaces all of them, or none. */
   "POST /apply": { query: DryRun; body: ApplyRequest; response: ChangeResult };

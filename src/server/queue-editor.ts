@@ -4,23 +4,27 @@ import type { Backend, Caller, PriorityClass, QueueDefinition } from "../backend
 import { HeadwayError } from "../backend/errors.js";
 import { describeAmount, formatAmount, ROOT_QUEUE } from "../engine/index.js";
 import { noStrategyMessage } from "../manifest/queue.js";
+import {
+  applyChange,
+  checkIsNew,
+  requireDefinition,
+  warnOfChange,
+  withoutUnset,
+} from "../manifest/queue-changes.js";
+import { AMOUNT_SETTINGS } from "../manifest/queue-settings.js";
 import { visibleTo } from "./access/visibility.js";
 import type { ChangeResult } from "./api.js";
 import type { Context } from "./context.js";
 import type { application, queueChange } from "./schemas/queues.js";
-import { definitionsByName, noSuchQueue, viewPreview } from "./views/queues.js";
+import { definitionsByName, viewPreview } from "./views/queues.js";
 import { sumAmounts } from "./views/values.js";
 
+type QueueChange = z.output<typeof queueChange>;
 type Change = ChangeResult["changes"][number];
 
 interface EditRequest {
   readonly caller: Caller;
   readonly dryRun: boolean;
-}
-
-function withoutUnset<Value extends object>(value: Value): Value {
-  const entries = Object.entries(value).filter(([, setting]) => setting !== undefined && setting !== null);
-  return Object.fromEntries(entries) as Value;
 }
 
 function describeChanges<Item extends { readonly name: string }>(
@@ -53,17 +57,15 @@ function warnOfGuarantees(backend: Backend, queues: readonly QueueDefinition[]):
   );
 }
 
-function warnOfClosedAbove(
-  queue: QueueDefinition,
-  definitions: ReadonlyMap<string, QueueDefinition>,
-): string[] {
-  // A set's loop visits what is added during it, and each name once, so a cycle ends.
-  const above = new Set([queue.parent ?? ROOT_QUEUE]);
-  for (const name of above) above.add(definitions.get(name)?.parent ?? ROOT_QUEUE);
-  above.delete(queue.name);
-  return [...above]
-    .filter((name) => definitions.get(name)?.closed)
-    .map((name) => `Queue ${queue.name} stays closed while ${name}, above it, is closed.`);
+/** The change, with each map of amounts laid over the present one if `merge`. A resource that is null goes. */
+function resolveAmounts(change: QueueChange, current: QueueDefinition, merge: boolean): object {
+  const maps = AMOUNT_SETTINGS.flatMap((setting) => {
+    if (!change[setting]) return [];
+    const all = Object.entries({ ...(merge && current[setting]), ...change[setting] });
+    const amounts = all.filter(([, amount]) => amount !== null);
+    return [[setting, merge && amounts.length === 0 ? null : Object.fromEntries(amounts)]];
+  });
+  return { ...change, ...Object.fromEntries(maps) };
 }
 
 /** Makes or previews changes to queues and priority classes. */
@@ -74,25 +76,19 @@ export class QueueEditor {
 
   create(queue: QueueDefinition, request: EditRequest): Promise<ChangeResult> {
     return this.inTurn(request, () => {
-      if (definitionsByName(this.context.backend).has(queue.name)) {
-        throw new HeadwayError(
-          "conflict",
-          `Queue ${queue.name} exists already. \`headway queue set\` changes it.`,
-        );
-      }
+      checkIsNew(this.context.backend.listQueues(), queue.name);
       return this.put([queue], [], request);
     });
   }
 
-  change(name: string, change: z.output<typeof queueChange>, request: EditRequest): Promise<ChangeResult> {
-    return this.inTurn(request, async () => {
-      const definitions = definitionsByName(this.context.backend);
-      const current =
-        definitions.get(name) ?? (name === ROOT_QUEUE ? { name } : this.requireDefinition(name));
-      const changed = withoutUnset({ ...current, ...change }) as QueueDefinition;
-      const result = await this.put([changed], [], request);
-      if (change.closed !== false) return result;
-      return { ...result, warnings: [...result.warnings, ...warnOfClosedAbove(changed, definitions)] };
+  change(
+    name: string,
+    change: QueueChange,
+    request: EditRequest & { merge: boolean },
+  ): Promise<ChangeResult> {
+    return this.inTurn(request, () => {
+      const current = requireDefinition(this.context.backend.listQueues(), name);
+      return this.put([applyChange(current, resolveAmounts(change, current, request.merge))], [], request);
     });
   }
 
@@ -119,7 +115,6 @@ export class QueueEditor {
   delete(name: string, request: EditRequest): Promise<ChangeResult> {
     return this.inTurn(request, async () => {
       const { backend, forecaster } = this.context;
-      this.requireDefinition(name);
       const changes: Change[] = [{ kind: "Queue", name, action: "deleted" }];
       if (!request.dryRun) {
         await backend.deleteQueue(name);
@@ -142,6 +137,7 @@ export class QueueEditor {
       ...describeChanges("PriorityClass", classes, backend.listPriorityClasses()),
     ];
     const warnings = [
+      ...warnOfChange(backend.listQueues(), queues),
       ...warnOfGuarantees(backend, queues),
       ...((await backend.accounts?.checkUsersOf(queues)) ?? []),
     ];
@@ -159,12 +155,6 @@ export class QueueEditor {
       if (action !== "unchanged") this.context.log.info(`${kind} '${name}' ${action} by ${caller.name}`);
     }
     return { changes, warnings: [], preview: null };
-  }
-
-  private requireDefinition(name: string): QueueDefinition {
-    const definition = definitionsByName(this.context.backend).get(name);
-    if (!definition) throw noSuchQueue(this.context.backend, name);
-    return definition;
   }
 
   /** An edit reads the queues before it writes them, so two at once could lose one. */

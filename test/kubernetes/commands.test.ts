@@ -80,7 +80,7 @@ describe.skipIf(noControlPlane).each(CRD_SETS)("with %s CRDs and the real Job co
 
     await cluster.create(pod("waiting", { queue: "lab" }));
     await until(async () => (await cluster.get(`${QUEUES}/lab`)).status.inqueue === 1);
-    expect((await run("queue delete lab")).stderr).toContain("still has a waiting or running job");
+    expect((await run("queue delete lab")).stderr).toContain("has unfinished jobs");
     await cluster.remove("waiting");
     await until(async () => !(await cluster.get(`${QUEUES}/lab`)).status.inqueue);
     await ok("queue delete lab");

@@ -1,13 +1,14 @@
 /** Kubernetes: changes are made with the caller's own kubeconfig. Dry runs go to the server, as only it knows the lines. */
 
 import { setTimeout as sleep } from "node:timers/promises";
+import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { call } from "../../caller/http.js";
 import { ServerUnreachable } from "../../caller/server-address.js";
 import { type CallerAccess, connectAsCaller } from "../../kubernetes/caller/index.js";
+import { applyChange, checkIsNew, requireDefinition, warnOfChange } from "../../manifest/queue-changes.js";
 import type { ChangeReport } from "../change-report.js";
 import type { JobRequest } from "../job-flags.js";
-import { applyChange } from "../queue-flags.js";
 import { listMatches } from "../several-jobs.js";
 import type { Client } from "./client.js";
 import { applyToServer, localClient as server } from "./local.js";
@@ -79,25 +80,20 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
     async createQueue(queue, { dryRun }) {
       if (dryRun) return server.createQueue(queue, { dryRun });
       const cluster = await connect();
-      if ((await cluster.listQueues()).some(({ name }) => name === queue.name)) {
-        throw new HeadwayError(
-          "conflict",
-          `Queue ${queue.name} exists already. 'headway queue set' changes it.`,
-        );
-      }
-      await cluster.saveQueue(queue);
-      return reportOf(queue.name, "created", await cluster.checkUsersOf([queue]));
+      const present = await cluster.listQueues();
+      checkIsNew(present, queue.name);
+      return reportOf(queue.name, "created", await save(cluster, present, queue));
     },
     async changeQueue(name, changeOf, { dryRun }) {
       if (dryRun) return server.changeQueue(name, changeOf, { dryRun });
       const cluster = await connect();
-      // These two exist even when no object stands for them.
-      const queues = [...(await cluster.listQueues()), { name: "default" }, { name: "root" }];
-      const current = queues.find((it) => it.name === name);
-      if (!current) throw new HeadwayError("not-found", `There is no queue ${name}.`);
-      const changed = applyChange(current, changeOf(current));
-      await cluster.saveQueue(changed);
-      return reportOf(name, "configured", await cluster.checkUsersOf([changed]));
+      const present = await cluster.listQueues();
+      const current = requireDefinition(present, name);
+      return reportOf(
+        name,
+        "configured",
+        await save(cluster, present, applyChange(current, changeOf(current))),
+      );
     },
     async deleteQueue(name, { dryRun }) {
       if (dryRun) return server.deleteQueue(name, { dryRun });
@@ -107,6 +103,16 @@ export function kubernetesClient(options: { kubeconfig?: string; namespace?: str
 
     close: async () => (await connection?.catch(() => undefined))?.close(),
   };
+}
+
+/** Gives the warnings. */
+async function save(
+  cluster: CallerAccess,
+  present: readonly QueueDefinition[],
+  queue: QueueDefinition,
+): Promise<string[]> {
+  await cluster.saveQueue(queue);
+  return [...warnOfChange(present, [queue]), ...(await cluster.checkUsersOf([queue]))];
 }
 
 /** The server hears of a job by a watch, and the next command may ask for it at once. */

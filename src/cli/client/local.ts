@@ -2,11 +2,11 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
+import { definitionsIn, withChanges } from "../../backend/queue-tree.js";
 import { call, openStream } from "../../caller/http.js";
 import { awaitServer } from "../../caller/restarts.js";
 import type { Manifests } from "../../manifest/manifests.js";
 import type { ChangeReport } from "../change-report.js";
-import { definitionsIn } from "../queue-list.js";
 import type { Client, LogOptions, Rehearsal } from "./client.js";
 
 /** Other commands start sooner without it. */
@@ -79,7 +79,6 @@ export async function applyToServer(manifests: Manifests, { dryRun }: Rehearsal)
 async function refuseBrokenTree({ queues, describeProblem }: Manifests): Promise<void> {
   const { checkQueueTree } = await import("../../engine/index.js");
   const present = definitionsIn(await call("GET /queues"));
-  const tree = new Map([...present, ...queues].map((queue) => [queue.name, queue]));
-  const problems = checkQueueTree([...tree.values()]);
+  const problems = checkQueueTree(withChanges(present, queues));
   if (problems.length > 0) throw new HeadwayError("invalid", problems.map(describeProblem).join("\n"));
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { HeadwayError } from "../../backend/errors.js";
+import { applyChange } from "../../manifest/queue-changes.js";
 import { objectName } from "../../manifest/values.js";
 import { type ChangeOptions, type ChangeReport, reportChange } from "../change-report.js";
 import type { Client } from "../client/client.js";
@@ -7,7 +8,6 @@ import { addKubernetesOptions, withClient } from "../client/pick.js";
 import { examples, flag, listFlag, outputOption } from "../flags.js";
 import {
   addSettingOptions,
-  applyChange,
   changeFromOptions,
   parseSettingName,
   type SettingOptions,

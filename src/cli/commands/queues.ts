@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { definitionsIn } from "../../backend/queue-tree.js";
 import { call } from "../../caller/http.js";
 import type { Resources } from "../../engine/model.js";
 import { describeAmount, formatAmount, GPU } from "../../engine/resources/units.js";
@@ -6,7 +7,6 @@ import type { Queue, QueueList } from "../../server/api.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { jobLabel } from "../job-wording.js";
 import { color, print, printJson, safeText } from "../output.js";
-import { definitionsIn } from "../queue-list.js";
 import { type Column, printTable } from "../table.js";
 import { describeResources, formatClock, formatElapsed, sortResources } from "../wording.js";
 

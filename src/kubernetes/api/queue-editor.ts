@@ -2,11 +2,12 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
-import { checkQueueTree, DEFAULT_QUEUE } from "../../engine/index.js";
+import { withDefaultQueue } from "../../backend/queue-tree.js";
+import { ROOT_QUEUE } from "../../engine/index.js";
 import { isRecord } from "../../manifest/field.js";
 import { readQueue } from "../../manifest/queue.js";
+import { checkDeletion } from "../../manifest/queue-changes.js";
 import { queueManifest } from "../../manifest/queue-manifest.js";
-import { findClash } from "../../manifest/queue-rules.js";
 import { ANNOTATION_SETTINGS, STRATEGY_ANNOTATION } from "../../manifest/queue-settings.js";
 import { pathOf } from "../objects/kinds.js";
 import { type ApiClient, hasStatus, type RawObject } from "./client.js";
@@ -24,41 +25,10 @@ interface QueueObject extends RawObject {
   readonly status?: { readonly running?: number; readonly inqueue?: number };
 }
 
-export function withDefaultQueue(queues: readonly QueueDefinition[]): QueueDefinition[] {
-  return queues.some(({ name }) => name === DEFAULT_QUEUE)
-    ? [...queues]
-    : [{ name: DEFAULT_QUEUE }, ...queues];
-}
-
-/** Refuses a change that breaks the tree. A branch that is broken already does not stand in the way. */
-export function checkChange(present: readonly QueueDefinition[], changed: readonly QueueDefinition[]): void {
-  const kept = present.filter(({ name }) => !changed.some((queue) => queue.name === name));
-  const known = new Set(checkQueueTree(present).map(({ message }) => message));
-  const problems = [
-    ...checkQueueTree([...kept, ...changed]).flatMap(({ message }) => (known.has(message) ? [] : message)),
-    ...changed.flatMap((queue) => findClash(queue) ?? []),
-  ];
-  if (problems.length > 0) throw new HeadwayError("invalid", problems.join("\n"));
-}
-
-export function checkDeletion(present: readonly QueueDefinition[], name: string): void {
-  if (name === DEFAULT_QUEUE || name === "root")
-    throw new HeadwayError("invalid", `Queue ${name} cannot be deleted.`);
-  if (!present.some((queue) => queue.name === name))
-    throw new HeadwayError("not-found", `There is no queue ${name}.`);
-  const children = present.filter(({ parent }) => parent === name).map((queue) => queue.name);
-  if (children.length > 0) {
-    throw new HeadwayError(
-      "conflict",
-      `Queue ${name} is the parent of ${children.join(", ")}. Move or delete them first.`,
-    );
-  }
-}
-
-export function checkIsEmpty(name: string, jobs: number): void {
-  if (jobs === 0) return;
-  const count = jobs === 1 ? "a waiting or running job" : `${jobs} waiting or running jobs`;
-  throw new HeadwayError("conflict", `Queue ${name} still has ${count}.`);
+/** Volcano's controllers need the root's object too. */
+export function checkMayDelete(present: readonly QueueDefinition[], name: string): void {
+  if (name === ROOT_QUEUE) throw new HeadwayError("invalid", "Queue root cannot be deleted.");
+  checkDeletion(present, name);
 }
 
 export class QueueEditor {

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { readQueue } from "../../manifest/queue.js";
+import { checkChange } from "../../manifest/queue-changes.js";
 import type { ApiClient, RawObject } from "../api/client.js";
-import { checkChange, QueueEditor } from "../api/queue-editor.js";
+import { QueueEditor } from "../api/queue-editor.js";
 import { pathOf, VOLCANO_API } from "../objects/kinds.js";
 import { parseObject, text } from "../objects/schema.js";
 import { discover } from "./discovery.js";

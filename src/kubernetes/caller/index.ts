@@ -2,9 +2,10 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { didYouMean } from "../../manifest/likely-name.js";
+import { checkChange, checkIsEmpty } from "../../manifest/queue-changes.js";
 import { describeUnknownUsers } from "../../manifest/queue-rules.js";
 import { ApiClient } from "../api/client.js";
-import { checkChange, checkDeletion, checkIsEmpty, QueueEditor } from "../api/queue-editor.js";
+import { checkMayDelete, QueueEditor } from "../api/queue-editor.js";
 import { pathOf } from "../objects/kinds.js";
 import type { ImageSubmission } from "../objects/submission.js";
 import { type Applied, applyObjects } from "./apply.js";
@@ -67,7 +68,7 @@ export async function connectAsCaller(options: {
       );
     },
     async deleteQueue(name) {
-      checkDeletion(await queues.list(), name);
+      checkMayDelete(await queues.list(), name);
       checkIsEmpty(name, await queues.countJobs(name));
       await queues.delete(name);
     },

@@ -1,19 +1,18 @@
 /** `submit --image`: an Indexed Job whose replicas are one gang. */
 
 import { randomBytes } from "node:crypto";
-import type { QueueDefinition } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { defaultLimit, homeQueue } from "../../backend/queue-access.js";
+import { lineageIn } from "../../backend/queue-tree.js";
 import { readPriorityClass } from "../../manifest/priority-class.js";
+import { checkTakesJobs } from "../../manifest/queue-rules.js";
 import { type ApiClient, hasStatus, type RawObject } from "../api/client.js";
 import { QueueEditor } from "../api/queue-editor.js";
 import { QUEUE_NAME } from "../objects/annotations.js";
 import { keyOf, pathOf } from "../objects/kinds.js";
-import { lineageOf } from "../objects/queue-rules.js";
 import { readAnnotations } from "../objects/schema.js";
 import {
   checkMayUse,
-  checkTakesJobs,
   choosePriorityClass,
   type ImageSubmission,
   jobManifest,
@@ -97,8 +96,7 @@ async function checkQueue(
       homeQueue(queues, namespace);
     checkTakesJobs(queues, queue);
     checkMayUse(queues, { namespace, queue, priority, limit });
-    const find = (name: string): QueueDefinition | undefined => queues.find((it) => it.name === name);
-    return limit ?? defaultLimit(lineageOf(queue, find, ({ parent }) => parent));
+    return limit ?? defaultLimit(lineageIn(queues, queue));
   } catch (error) {
     const lacksCrd = (error as HeadwayError).kind === "unsupported" && (named ?? "default") === "default";
     if (!hasStatus(error, 403) && !lacksCrd) throw error;

@@ -3,10 +3,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { PriorityClass, QueueDefinition } from "../../backend/backend.js";
 import { defaultLimit, highestPriority, homeQueue, whyBarred } from "../../backend/queue-access.js";
+import { lineageOf } from "../../backend/queue-tree.js";
 import { DEFAULT_QUEUE, type Engine, type JobSpec, type Reason } from "../../engine/index.js";
 import { shortestLimit } from "../objects/annotations.js";
 import type { Queue } from "../objects/queue.js";
-import { lineageOf, whyForbidden } from "../objects/queue-rules.js";
+import { whyForbidden } from "../objects/queue-rules.js";
 import type { Placement } from "../placement/placement.js";
 import type { Group } from "./group.js";
 

@@ -2,23 +2,7 @@
 
 import type { QueueDefinition } from "../../backend/backend.js";
 import { highestPriority, whyBarred } from "../../backend/queue-access.js";
-import { ROOT_QUEUE } from "../../engine/index.js";
 import { whyTooLong } from "../../manifest/queue-rules.js";
-
-/** The queue and those above it, as far as they exist. */
-export function lineageOf<T>(
-  name: string,
-  find: (name: string) => T | undefined,
-  parentOf: (queue: T) => string | undefined,
-): T[] {
-  const lineage: T[] = [];
-  let queue = find(name) ?? find(ROOT_QUEUE);
-  while (queue && !lineage.includes(queue)) {
-    lineage.push(queue);
-    queue = find(parentOf(queue) ?? ROOT_QUEUE);
-  }
-  return lineage;
-}
 
 export function whyForbidden(
   lineage: readonly QueueDefinition[],

@@ -3,8 +3,8 @@
 import type { PodPlacement, PriorityClass, QueueDefinition, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { TORCHRUN_NAMES } from "../../backend/gang-variables.js";
+import { lineageIn } from "../../backend/queue-tree.js";
 import { CPU, type Labels } from "../../engine/index.js";
-import { didYouMean } from "../../manifest/likely-name.js";
 import { formatQuantities } from "../../manifest/queue-manifest.js";
 import {
   AFTER,
@@ -19,7 +19,7 @@ import {
 } from "./annotations.js";
 import { formatIndexes, readIndexes } from "./array-indexes.js";
 import { DOOMS } from "./marks.js";
-import { lineageOf, whyForbidden } from "./queue-rules.js";
+import { whyForbidden } from "./queue-rules.js";
 
 /** Every pod has its own address, so one port does for all jobs. */
 const MASTER_PORT = 29500;
@@ -52,35 +52,11 @@ export interface ImageSubmission
   readonly schedulerName?: string;
 }
 
-export function checkTakesJobs(queues: readonly QueueDefinition[], name: string): void {
-  const queue = queues.find((candidate) => candidate.name === name);
-  if (!queue) {
-    const names = queues.map((it) => it.name);
-    throw new HeadwayError("invalid", `There is no queue ${name}.${didYouMean(name, names)}`);
-  }
-  if (queue.closed) {
-    throw new HeadwayError(
-      "conflict",
-      `Queue ${name} is closed. An admin can open it with: headway queue open ${name}`,
-    );
-  }
-  const children = queues.filter(({ parent }) => parent === name).map((child) => child.name);
-  if (children.length > 0) {
-    const message = `Queue ${name} takes no jobs itself. Use one below it: ${children.join(", ")}.`;
-    throw new HeadwayError("invalid", message);
-  }
-}
-
 export function checkMayUse(
   queues: readonly QueueDefinition[],
   job: Parameters<typeof whyForbidden>[1],
 ): void {
-  const lineage = lineageOf(
-    job.queue,
-    (name) => queues.find((it) => it.name === name),
-    ({ parent }) => parent,
-  );
-  const message = whyForbidden(lineage, job);
+  const message = whyForbidden(lineageIn(queues, job.queue), job);
   if (message) throw new HeadwayError("forbidden", message);
 }
 

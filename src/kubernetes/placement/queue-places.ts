@@ -1,8 +1,8 @@
 /** What a queue, and those above it, say about where its pods go. */
 
+import { lineageOf } from "../../backend/queue-tree.js";
 import type { QueueSpec } from "../../engine/index.js";
 import { inNodeGroups, type NodeGroups, type Queue } from "../objects/queue.js";
-import { lineageOf } from "../objects/queue-rules.js";
 import type { NodePools } from "./node-pools.js";
 import { Tracked, type Tracker } from "./tracker.js";
 

@@ -6,8 +6,8 @@ import type { Caller, Submission } from "../../backend/backend.js";
 import { HeadwayError } from "../../backend/errors.js";
 import { MAX_NAME_LENGTH } from "../../backend/limits.js";
 import { defaultLimit, highestPriority, whyBarred } from "../../backend/queue-access.js";
-import { describeAmount, type Engine, formatAmount, GPU, MEMORY, ROOT_QUEUE } from "../../engine/index.js";
-import { whyTooLong } from "../../manifest/queue-rules.js";
+import { describeAmount, type Engine, formatAmount, GPU, MEMORY } from "../../engine/index.js";
+import { checkTakesJobs, whyTooLong } from "../../manifest/queue-rules.js";
 import type { GpuPool } from "../gpus/gpu-pool.js";
 import { isInstance } from "../gpus/selection.js";
 import { checkProgram } from "../launcher/exec-limits.js";
@@ -148,25 +148,9 @@ export class Admission {
   }
 
   private checkQueue(name: string, caller: Caller): void {
-    const children = this.queues.childrenOf(name);
-    if (children.length > 0 || name === ROOT_QUEUE) {
-      throw invalid(`Queue ${name} holds other queues, not jobs. Choose one of ${children.join(", ")}.`);
-    }
-    const lineage = this.queues.lineage(name);
-    if (lineage.length === 0) {
-      const known = this.queues.list().map((queue) => queue.name);
-      throw invalid(`There is no queue ${name}. The queues are: ${known.join(", ")}.`);
-    }
-    const barred = caller.admin ? undefined : whyBarred(lineage, caller.name);
+    checkTakesJobs(this.queues.list(), name, caller.admin);
+    const barred = caller.admin ? undefined : whyBarred(this.queues.lineage(name), caller.name);
     if (barred) throw new HeadwayError("forbidden", barred);
-    const closed = lineage.find((queue) => queue.closed)?.name;
-    if (closed !== undefined) {
-      const subject = closed === name ? `Queue ${name}` : `Queue ${name} is below ${closed}, which`;
-      const advice = caller.admin
-        ? `Open it with: headway queue open ${closed}`
-        : "Use another queue, or ask an admin.";
-      throw new HeadwayError("conflict", `${subject} is closed. ${advice}`);
-    }
   }
 }
 

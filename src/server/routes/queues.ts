@@ -90,7 +90,13 @@ export function queueChangeRoutes(app: App, context: Context): void {
     "/queues/:name",
     {
       config,
-      schema: { ...change, summary: "Change a queue", params: nameParams, body: schemas.queueChange },
+      schema: {
+        ...change,
+        summary: "Change a queue",
+        params: nameParams,
+        querystring: schemas.changeQuery,
+        body: schemas.queueChange,
+      },
     },
     ({ params, body, query, caller }) => editor.change(params.name, body, { ...query, caller }),
   );

@@ -7,12 +7,16 @@ export const time = z.string().meta({ format: "date-time" });
 /** `readonly()` is for TypeScript. In OpenAPI it would say that requests may not hold the field. */
 export const WRITABLE = { readOnly: false };
 
-export const resources = z
-  .record(z.string().min(1).max(317), z.number().nonnegative())
-  .refine(
-    (amounts) => Object.keys(amounts).length <= MAX_RESOURCES,
-    `must name at most ${MAX_RESOURCES} resources`,
-  )
+export function byResource<Amount extends z.ZodType>(amount: Amount): z.ZodRecord<z.ZodString, Amount> {
+  return z
+    .record(z.string().min(1).max(317), amount)
+    .refine(
+      (amounts) => Object.keys(amounts).length <= MAX_RESOURCES,
+      `must name at most ${MAX_RESOURCES} resources`,
+    );
+}
+
+export const resources = byResource(z.number().nonnegative())
   .readonly()
   .meta(WRITABLE)
   .describe("Amounts by resource name (`cpu`, `memory`, `nvidia.com/gpu`), in cores, bytes and GPUs");

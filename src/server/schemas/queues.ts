@@ -2,7 +2,16 @@ import { z } from "zod";
 import { MAX_DURATION_SECONDS } from "../../backend/limits.js";
 import { MAX_WEIGHT, SETTING_CHOICES } from "../../manifest/queue-settings.js";
 import { OBJECT_NAME } from "../../manifest/values.js";
-import { anyStrategyName, flag, resources, strategyName, time, WRITABLE, wholeNumber } from "./common.js";
+import {
+  anyStrategyName,
+  byResource,
+  flag,
+  resources,
+  strategyName,
+  time,
+  WRITABLE,
+  wholeNumber,
+} from "./common.js";
 import { job } from "./jobs.js";
 
 const objectName = z
@@ -50,8 +59,20 @@ function clearable<Shape extends Record<string, z.ZodType>>(shape: Shape): Clear
 
 export const queueDefinition = z.strictObject(settings).partial().extend({ name: objectName });
 
+const amountChanges = byResource(z.number().nonnegative().nullable()).describe(
+  "Amounts by resource name. Null takes a resource out",
+);
+
 export const queueChange = z
-  .strictObject(clearable(settings))
+  .strictObject(
+    clearable({
+      ...settings,
+      capability: amountChanges,
+      deserved: amountChanges,
+      guarantee: amountChanges,
+      userCapability: amountChanges,
+    }),
+  )
   .describe("A setting that is left out stays as it is, and null resets it. A list or map is replaced whole");
 
 export const priorityClass = z.strictObject({
@@ -110,6 +131,10 @@ export const lineEntry = job.extend({
 export const line = z.object({ queue, total: z.number(), jobs: z.array(lineEntry) });
 
 export const dryRunQuery = z.strictObject({ dryRun: flag });
+
+export const changeQuery = dryRunQuery.extend({
+  merge: flag.describe("A map of amounts changes only the resources that it names"),
+});
 
 export const movedJob = z.object({
   id: z.string(),

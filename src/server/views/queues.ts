@@ -1,21 +1,15 @@
 import type { Backend, QueueDefinition } from "../../backend/backend.js";
-import { HeadwayError } from "../../backend/errors.js";
 import type { QueueStatus } from "../../engine/index.js";
-import { didYouMean } from "../../manifest/likely-name.js";
+import { noSuchQueue } from "../../manifest/queue-rules.js";
 import type { MovedJob, Preview, Queue } from "../api.js";
 import type { Move, Moves } from "../forecast/protocol.js";
 import { countWaiting } from "../job-lookup.js";
 import { describeAssumption } from "./estimates.js";
 import { finiteAmounts, isoTime, isoTimeOrNull } from "./values.js";
 
-export function noSuchQueue(backend: Backend, name: string): HeadwayError {
-  const hint = didYouMean(name, definitionsByName(backend).keys()) || " `headway queues` lists them.";
-  return new HeadwayError("not-found", `There is no queue ${name}.${hint}`);
-}
-
 export function requireQueue(backend: Backend, name: string): QueueStatus {
   const status = backend.engine.queues().find((queue) => queue.name === name);
-  if (!status) throw noSuchQueue(backend, name);
+  if (!status) throw noSuchQueue(backend.listQueues(), name);
   return status;
 }
 

@@ -1,6 +1,7 @@
 /** Queues and the machine, as sinfo and scontrol show them. */
 
 import { defaultLimit, homeQueue, longestLimit } from "../../backend/queue-access.js";
+import { definitionsIn, lineageIn } from "../../backend/queue-tree.js";
 import { call } from "../../caller/http.js";
 import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import type { Node, Queue } from "../../server/api.js";
@@ -28,16 +29,10 @@ export async function listPartitions(): Promise<Partition[]> {
     callersName(),
   ]);
   const leaves = queues.filter(({ children }) => children.length === 0);
-  const usual = homeQueue(
-    queues.map(({ definition }) => definition),
-    user,
-  );
-  const lineageOf = (name: string | null): Queue["definition"][] => {
-    const queue = queues.find((each) => each.name === name);
-    return queue ? [queue.definition, ...lineageOf(queue.parent)] : root ? [root] : [];
-  };
+  const definitions = definitionsIn({ root, queues });
+  const usual = homeQueue(definitions, user);
   return leaves.map((queue) => {
-    const lineage = lineageOf(queue.name);
+    const lineage = lineageIn(definitions, queue.name);
     const longest = longestLimit(lineage);
     return {
       queue,
