@@ -1,8 +1,9 @@
 import { addJob, changeJob, draftJob, refuseEviction, removeJob, requeueTasks, setNode } from "./changes.js";
 import { Explainer } from "./explain/explainer.js";
+import { describePastUse } from "./explain/past-use.js";
 import { explainOversized } from "./explain/room.js";
 import { Standings } from "./explain/standings.js";
-import { describeNodes, describeQueues } from "./explain/status.js";
+import { describeFreeRoom, describeNodes, describeQueues } from "./explain/status.js";
 import type { FinishedRun } from "./jobs/run-times.js";
 import { makeBids } from "./line/bidding.js";
 import type {
@@ -14,9 +15,11 @@ import type {
   NodeStatus,
   PassResult,
   PastRun,
+  PastUseStatus,
   QueueSpec,
   QueueStatus,
   Reason,
+  Resources,
   Standing,
   TopologySpec,
 } from "./model.js";
@@ -268,6 +271,17 @@ export class Engine {
 
   nodes(): NodeStatus[] {
     return describeNodes(this.settled());
+  }
+
+  /** On all nodes together. Cordoned nodes and devices that are out of service add nothing. */
+  freeRoom(): Resources {
+    return describeFreeRoom(this.settled());
+  }
+
+  /** Absent for a queue in which past use orders nothing. */
+  pastUse(queue: string, now: number): PastUseStatus | undefined {
+    const found = this.settled().world.tree.find(queue);
+    return found && this.readStandings(found, now, () => describePastUse(this.state, found, now));
   }
 
   /** Plain data from which `restore` makes an engine that decides alike. */

@@ -384,6 +384,8 @@ export interface QueueStatus {
   /** Counts and amounts include the queues below. */
   readonly runningJobs: number;
   readonly waitingJobs: number;
+  /** How many places its own line has. Jobs that are held or wait for others have none. */
+  readonly lineLength: number;
   readonly allocated: Resources;
   readonly deserved: Resources;
   readonly borrowed: Resources;
@@ -396,6 +398,28 @@ export interface QueueStatus {
   readonly holder: { readonly job: string; readonly since: number; readonly until?: number } | undefined;
   /** `at` is absent when running jobs without limits make it unknown. */
   readonly reservation: { readonly job: string; readonly at?: number } | undefined;
+}
+
+/** A user or a queue among those that share by past use. */
+export interface Sharer {
+  readonly name: string;
+  readonly weight: number;
+  /** It has a job in line. */
+  readonly waits: boolean;
+  /** That of which it has used the largest part of the cluster, if it has used any. */
+  readonly resource: string | undefined;
+  /** Of that resource, in its units times seconds, after fading. */
+  readonly seconds: number;
+  /** What orders it: that use in seconds of the whole cluster, over its weight. */
+  readonly use: number;
+}
+
+export interface PastUseStatus {
+  readonly halfLife: number;
+  /** A leaf's users or a parent's children, the least use first. */
+  readonly sharers: readonly Sharer[];
+  /** Whose turn it is. A higher priority outranks use, and so does a job that keeps its place in a leaf. */
+  readonly next: string | undefined;
 }
 
 export interface NodeStatus {
@@ -426,13 +450,26 @@ export interface ForecastEntry {
   readonly start: number;
   /** Absent when nothing tells how long the job will run. */
   readonly end: number | undefined;
-  readonly nodes: readonly string[];
   readonly basis: ForecastBasis;
+}
+
+/** A gang or some elastic tasks, from their start until they end or are evicted. */
+export interface ForecastRun {
+  readonly job: string;
+  readonly start: number;
+  readonly end: number | undefined;
+  readonly tasks: readonly StartedTask[];
+  /** It follows an earlier run of the job, which is evicted. */
+  readonly isRerun: boolean;
 }
 
 export interface Forecast {
   /** By job id, for jobs that wait now. A job that is missing has an unknown start. */
   readonly starts: ReadonlyMap<string, ForecastEntry>;
+  /** Every start, the soonest first. */
+  readonly runs: readonly ForecastRun[];
+  /** The jobs that it evicts, and for which it found no second start. */
+  readonly rerunsUnknown: ReadonlySet<string>;
   /** The best guesses, where they were asked for: see `likelyStarts`. */
   readonly likelyStarts?: ReadonlyMap<string, number>;
   /** By job id, for jobs that run now and whose end can be told. */

@@ -57,6 +57,7 @@ export type NewQueue = z.input<typeof queues.queueDefinition>;
 export type QueueChange = z.input<typeof queues.queueChange>;
 export type Line = z.output<typeof queues.line>;
 export type LineEntry = z.output<typeof queues.lineEntry>;
+export type PastUse = z.output<typeof queues.pastUse>;
 export type MovedJob = z.output<typeof queues.movedJob>;
 export type Preview = z.output<typeof queues.preview>;
 export type ChangeResult = z.output<typeof queues.changeResult>;
@@ -121,6 +122,7 @@ export interface Routes {
   "GET /queues": { response: QueueList };
   "GET /queues/:name": { response: Queue };
   "GET /queues/:name/line": { query: Page; response: Line };
+  "GET /queues/:name/past-use": { response: PastUse };
   "POST /queues": { query: DryRun; body: NewQueue; response: ChangeResult };
   "PATCH /queues/:name": { query: DryRun & { merge?: boolean }; body: QueueChange; response: ChangeResult };
   "DELETE /queues/:name": { query: DryRun; response: ChangeResult };

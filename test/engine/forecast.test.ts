@@ -10,14 +10,27 @@ function forecastOf(lab, options) {
 
 test("jobs start as the limits of those before them run out", () => {
   const lab = cluster({ gpus: 1 }).running({ gpus: 1 }, { limit: "1h" });
-  const { starts, ends } = forecastOf(
+  const { starts, ends, runs } = forecastOf(
     lab.submit("a", { gpus: 1 }, { limit: "30m" }).submit("b", { gpus: 1 }),
   );
 
-  expect(starts.get("a")).toEqual({ start: 3600, end: 5400, nodes: ["node-1"], basis: "limits" });
+  expect(starts.get("a")).toEqual({ start: 3600, end: 5400, basis: "limits" });
+  expect(runs[0]).toMatchObject({ job: "a", start: 3600, end: 5400, tasks: [{ node: "node-1" }] });
   expect(starts.get("b").start).toBe(5400);
   expect(ends.get("running")).toBe(3600);
   expect(lab.order()).toEqual(["a", "b"]);
+});
+
+test("an evicted job's run ends at the eviction, and it runs again", () => {
+  const lab = cluster({ gpus: 1 }).queue("lab", undefined, { preemption: "priority", minRuntime: 600 });
+  lab.submit("victim", { gpus: 1 }, { limit: "1h" }).pass();
+  const { ends, runs } = forecastOf(lab.submit("urgent", { gpus: 1 }, { priority: 9, limit: "5m" }));
+
+  expect(ends.get("victim")).toBe(600);
+  expect(runs).toMatchObject([
+    { job: "urgent", start: 600, end: 900, isRerun: false },
+    { job: "victim", start: 900, end: 4500, isRerun: true },
+  ]);
 });
 
 test("a start that waits only for patience to run out needs no limits", () => {

@@ -133,6 +133,7 @@ describe.skipIf(noControlPlane)("two teams", () => {
       "/jobs/mine",
       "/queues",
       "/queues/shared/line",
+      "/queues/shared/past-use",
       "/timeline",
       "/history",
     ];

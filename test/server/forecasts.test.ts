@@ -108,11 +108,15 @@ test("the timeline has running jobs on their GPUs, then forecast ones", async ()
 /** Job `n` starts at `starts[n]`. Starts after `horizon` were not reached in the time allowed. */
 function forecastOf(starts: number[], horizon = Infinity): Forecast {
   const entries = starts
-    .map(
-      (start, job) => [String(job), { start, end: undefined, nodes: [], basis: "limits" as const }] as const,
-    )
+    .map((start, job) => [String(job), { start, end: undefined, basis: "limits" as const }] as const)
     .filter(([, { start }]) => start <= horizon);
-  return { starts: new Map(entries), ends: new Map(), stoppedBy: horizon === Infinity ? "done" : "budget" };
+  return {
+    starts: new Map(entries),
+    runs: [],
+    rerunsUnknown: new Set(),
+    ends: new Map(),
+    stoppedBy: horizon === Infinity ? "done" : "budget",
+  };
 }
 
 test("forecasts that ran out of time never report a move that whole ones would not", () => {

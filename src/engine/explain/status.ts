@@ -1,4 +1,4 @@
-import type { NodeStatus, QueueStatus } from "../model.js";
+import type { NodeStatus, QueueStatus, Resources } from "../model.js";
 import type { Walk } from "../pass/walk.js";
 import type { Queue } from "../queues/queue.js";
 import { borrowedOf, divideShares, shareOf } from "../queues/shares.js";
@@ -16,6 +16,11 @@ export function describeNodes({ world: { cluster, resources } }: State): NodeSta
       return { name, capacity, used: resources.toResources(used) };
     })
     .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function describeFreeRoom({ world: { cluster, resources } }: State): Resources {
+  const { free, lag } = cluster.tallyOf(undefined);
+  return resources.toResources(free.map((amount, resource) => amount - amountOf(lag, resource)));
 }
 
 export function describeQueues(state: State, explainer: Explainer): QueueStatus[] {
@@ -48,6 +53,7 @@ function describeQueue({ world, lines }: State, walk: Walk): Omit<QueueStatus, "
     problem: queue.problem,
     runningJobs,
     waitingJobs: branch.reduce((count, { jobCount }) => count + jobCount, 0) - runningJobs,
+    lineLength: walk.line.size,
     allocated: resources.toResources(queue.allocated),
     deserved: resources.toResources(queue.deserved),
     borrowed: resources.toResources(queue.allocated.map((_, resource) => borrowedOf(queue, resource))),

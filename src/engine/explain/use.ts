@@ -5,7 +5,8 @@ import type { Bid } from "../line/bid.js";
 import type { Line } from "../line/line.js";
 import type { Account } from "../queues/past-use.js";
 import type { Queue } from "../queues/queue.js";
-import { CPU, describeAmount, GPU } from "../resources/units.js";
+import { describeResourceTime } from "../resources/units.js";
+import { dominantUse } from "./past-use.js";
 import { describeSetting, nameOf } from "./wording.js";
 
 const MOST_USERS_NAMED = 3;
@@ -83,16 +84,7 @@ export function describeQueuesUse(world: World, first: Queue, second: Queue): st
   return `${use}. Use halves every ${describeSetting(ahead.accounts.total.halfLife)}.`;
 }
 
-function describeUse({ cluster, resources, now }: World, account: Account): string {
-  const faded = account.fadedAt(Math.max(now, account.since));
-  const partOf = (resource: number): number =>
-    account.usedAfter(resource, faded) / (cluster.total(resource) || Infinity);
-  const resource = resources.names.reduce((best, _, each) => (partOf(each) > partOf(best) ? each : best), 0);
-  if (partOf(resource) === 0) return "nothing";
-  const name = resources.nameOf(resource);
-  const seconds = (resources.toUnits(resource, 1000) * account.usedAfter(resource, faded)) / 1000;
-  const [amount, unit] = seconds < 360 ? [seconds, "seconds"] : [seconds / 3600, "hours"];
-  const figure = Number(amount.toPrecision(3));
-  if (name === GPU || name === CPU) return `${figure} ${name === GPU ? "GPU" : "CPU"}-${unit}`;
-  return `${describeAmount(name, Number((seconds / 3600).toPrecision(3)))} for an hour`;
+function describeUse(world: World, account: Account): string {
+  const { resource, seconds } = dominantUse(world, account, world.now);
+  return describeResourceTime(resource, seconds);
 }

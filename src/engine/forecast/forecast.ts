@@ -4,6 +4,7 @@ import { nameOf } from "../explain/wording.js";
 import type { Job } from "../jobs/job.js";
 import type { Forecast, ForecastBasis, ForecastEntry, ForecastOptions, PassResult } from "../model.js";
 import { Gates, isGated } from "./prerequisites.js";
+import { Runs } from "./runs.js";
 
 /**
  * Runs an engine forward as if nothing else arrived, and uses it up: give it a copy. Each job runs for its limit,
@@ -29,6 +30,7 @@ interface Ending {
 export class Future {
   private readonly starts = new Map<string, ForecastEntry>();
   private readonly ends = new Map<string, number>();
+  private readonly runs = new Runs();
   private readonly endings = new TinyQueue<Ending>([], (a, b) => a.at - b.at || a.order - b.order);
   /** An eviction voids a job's ending, which is then no longer the one listed here. */
   private readonly endingOf = new Map<Job, Ending>();
@@ -49,27 +51,26 @@ export class Future {
   }
 
   run({ shouldStop, until }: Omit<ForecastOptions, "now">): Forecast {
-    const { starts, ends } = this;
+    const { starts, ends, runs } = this;
+    const result = { starts, ends, runs: runs.all, rerunsUnknown: runs.awaited };
     this.takeStock();
     for (;;) {
       this.finishDueJobs();
       const { wakeAt, evictions } = this.pass();
-      if (this.waiting.size === 0) return { starts, ends, stoppedBy: "done" };
-      if (until !== undefined && starts.has(until)) return { starts, ends, stoppedBy: "budget" };
+      if (this.waiting.size + runs.awaited.size === 0) return { ...result, stoppedBy: "done" };
+      if (until !== undefined && starts.has(until)) return { ...result, stoppedBy: "budget" };
       // Victims leave at once, and another pass follows.
       const next =
         evictions.length > 0 ? this.now : Math.min(wakeAt ?? Infinity, this.nextEnding()?.at ?? Infinity);
       if (next === Infinity) {
-        if (this.engine.state.world.running.byDeadline.length === 0)
-          return { starts, ends, stoppedBy: "done" };
+        if (this.engine.state.world.running.byDeadline.length === 0) return { ...result, stoppedBy: "done" };
         return {
-          starts,
-          ends,
+          ...result,
           stoppedBy: "unknown-run-time",
           ...(this.overrun && { overrun: this.overrun }),
         };
       }
-      if (shouldStop?.()) return { starts, ends, stoppedBy: "budget" };
+      if (shouldStop?.()) return { ...result, stoppedBy: "budget" };
       if (this.basis === "now" && next > this.now) this.basis = "limits";
       this.now = next;
     }
@@ -98,6 +99,7 @@ export class Future {
     const tasks = job.tasks
       .filter((task) => task.placement?.evicted || !task.isLeaving)
       .map((task) => task.spec);
+    if (!job.tasks.some((task) => task.isStaying)) this.ends.set(spec.id, this.now);
     if (tasks.length === 0) {
       this.engine.removeJob(spec.id);
       this.admit(this.gates.stopped(job));
@@ -105,6 +107,7 @@ export class Future {
     }
     if (tasks.length < spec.tasks.length) this.engine.setJob({ ...spec, tasks });
     this.engine.requeue(spec.id, evicted);
+    if (job.runningTasks === 0) this.runs.awaitRerun(spec.id);
   }
 
   /** Drops void endings first: a driver would run no pass at their times. */
@@ -133,23 +136,24 @@ export class Future {
   private pass(): PassResult {
     const result = this.engine.pass(this.now);
     this.noteStarts(result);
-    for (const { job: id, tasks, wholeJob } of result.evictions) {
+    for (const eviction of result.evictions) {
+      const { job: id, tasks, wholeJob } = eviction;
       const job = this.engine.state.jobs.get(id);
       if (job && wholeJob) this.endingOf.delete(job);
-      if (wholeJob && this.ends.has(id)) this.ends.set(id, Math.min(this.now, this.ends.get(id) ?? Infinity));
+      if (wholeJob && !this.runs.hasRestarted(id) && !this.starts.has(id)) this.ends.set(id, this.now);
+      this.runs.noteEviction(eviction, this.now);
       this.engine.requeue(id, tasks);
     }
     return result;
   }
 
   private noteStarts({ starts }: PassResult): void {
-    for (const { job: id, tasks } of starts) {
-      const job = this.engine.state.jobs.get(id);
-      if (!job || this.endingOf.has(job)) continue;
-      const end = this.planEnd(job);
-      if (!this.waiting.delete(job)) continue;
-      const nodes = [...new Set(tasks.map((task) => task.node))];
-      this.starts.set(id, { start: this.now, end, nodes, basis: this.basis });
+    for (const start of starts) {
+      const job = this.engine.state.jobs.get(start.job);
+      if (!job) continue;
+      const end = this.endingOf.get(job)?.at ?? this.planEnd(job);
+      this.runs.noteStart(start, this.now, end);
+      if (this.waiting.delete(job)) this.starts.set(start.job, { start: this.now, end, basis: this.basis });
     }
   }
 

@@ -35,3 +35,13 @@ export function describeAmount(resource: string, amount: number): string {
   if (resource === "pods") return `${figure} pod slot${plural}`;
   return isCountedInBytes(resource) ? `${figure} of ${resource}` : `${figure} ${resource}`;
 }
+
+/** An amount times seconds, as it reads in a sentence: "12.5 GPU-hours". */
+export function describeResourceTime(resource: string | undefined, seconds: number): string {
+  if (resource === undefined) return "nothing";
+  const rounded = (amount: number): number => Number(amount.toPrecision(3));
+  if (resource !== GPU && resource !== CPU)
+    return `${describeAmount(resource, rounded(seconds / 3600))} for an hour`;
+  const [amount, unit] = seconds < 360 ? [seconds, "seconds"] : [seconds / 3600, "hours"];
+  return `${rounded(amount)} ${resource === GPU ? "GPU" : "CPU"}-${unit}`;
+}

@@ -25,9 +25,10 @@ function forecastInBudget(copy: Engine, now: number): Forecast {
 }
 
 function soonest(whole: Forecast): Forecast {
-  if (whole.starts.size <= MAX_STARTS) return whole;
+  const runs = whole.runs.slice(0, MAX_STARTS);
+  if (whole.starts.size <= MAX_STARTS) return { ...whole, runs };
   const byStart = [...whole.starts].sort(([, a], [, b]) => a.start - b.start);
-  return { starts: new Map(byStart.slice(0, MAX_STARTS)), ends: whole.ends, stoppedBy: "budget" };
+  return { ...whole, starts: new Map(byStart.slice(0, MAX_STARTS)), runs, stoppedBy: "budget" };
 }
 
 function forecastAsIs(replica: Replica, now: number): Forecast {
@@ -68,7 +69,7 @@ export function rehearse(
 
   const whole = forecast(copy, { now, until: standing.job, shouldStop: newBudget(BUDGET_MS) });
   const entry = whole.starts.get(standing.job);
-  const own = { ...whole, starts: new Map(entry ? [[standing.job, entry]] : []), ends: new Map() };
+  const own = { ...whole, starts: new Map(entry ? [[standing.job, entry]] : []), runs: [], ends: new Map() };
   return { standing, forecast: addLikelyStarts(own, withJobs, biases, now, standing.job).forecast };
 }
 

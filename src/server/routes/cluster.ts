@@ -6,7 +6,8 @@ import type { App, Context } from "../context.js";
 import { compareQuery, nodeList, timeline, timelineQuery } from "../schemas/cluster.js";
 import { streamOf } from "../schemas/common.js";
 import { holdOpen } from "../streaming.js";
-import { viewNodes, viewTimeline } from "../views/cluster.js";
+import { viewNodes } from "../views/cluster.js";
+import { viewTimeline } from "../views/timeline.js";
 
 const MAX_TRACE_BYTES = 64 * 1024 * 1024;
 

@@ -6,8 +6,8 @@ import { QueueEditor } from "../queue-editor.js";
 import { nameParams } from "../schemas/common.js";
 import * as schemas from "../schemas/queues.js";
 import { viewJob } from "../views/jobs.js";
-import { definitionsByName, requireQueue, viewQueue } from "../views/queues.js";
-import { sumAmounts } from "../views/values.js";
+import { definitionsByName, requireQueue, viewPastUse, viewQueue } from "../views/queues.js";
+import { finiteAmounts, sumAmounts } from "../views/values.js";
 
 export function queueRoutes(app: App, { backend, forecaster }: Context): void {
   app.get(
@@ -23,6 +23,7 @@ export function queueRoutes(app: App, { backend, forecaster }: Context): void {
         root: definitions.get(ROOT_QUEUE) ?? null,
         capacity: sumAmounts(nodes.map(({ capacity }) => capacity)),
         used: sumAmounts(nodes.map(({ used }) => used)),
+        free: finiteAmounts(backend.engine.freeRoom()),
       };
     },
   );
@@ -52,8 +53,22 @@ export function queueRoutes(app: App, { backend, forecaster }: Context): void {
         const { inLine, effectivePriority } = standing;
         return job ? { ...viewJob(backend, job, forecast, standing), inLine, effectivePriority } : [];
       });
-      return { queue: viewQueue(visible, status), total: status.waitingJobs, jobs };
+      const holder = status.holder && backend.engine.standing(status.holder.job, backend.now());
+      const tried = holder?.position ?? status.lineLength;
+      return { queue: viewQueue(visible, status), total: status.waitingJobs, tried, jobs };
     },
+  );
+
+  app.get(
+    "/queues/:name/past-use",
+    {
+      schema: {
+        summary: "What a queue's users, or the queues below it, have used, where that orders them",
+        params: nameParams,
+        response: { 200: schemas.pastUse },
+      },
+    },
+    ({ params, caller }) => viewPastUse(backend, params.name, caller),
   );
 
   app.get(

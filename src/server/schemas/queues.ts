@@ -116,6 +116,7 @@ export const queueList = z.object({
   root: queue.shape.definition.nullable().describe("The settings of the tree's root, if it was given any"),
   capacity: resources.describe("Of all nodes together"),
   used: resources,
+  free: resources.describe("Cordoned nodes and GPUs that are out of service add nothing"),
 });
 
 export const lineQuery = z.strictObject({
@@ -128,7 +129,27 @@ export const lineEntry = job.extend({
   effectivePriority: z.number().describe("Aged under `intelligent`"),
 });
 
-export const line = z.object({ queue, total: z.number(), jobs: z.array(lineEntry) });
+export const line = z.object({
+  queue,
+  total: z.number(),
+  tried: z.number().describe("How many places there are up to the job that holds the line, else in all"),
+  jobs: z.array(lineEntry),
+});
+
+export const sharer = z.object({
+  name: z.string(),
+  weight: z.number(),
+  waits: z.boolean().describe("It has a job in line"),
+  resource: z.string().nullable().describe("That of which it has used the largest part of the cluster"),
+  seconds: z.number().describe("Resource-seconds of that, after fading"),
+  use: z.number().describe("What orders it: that use in seconds of the whole cluster, over its weight"),
+});
+
+export const pastUse = z.object({
+  halfLife: z.number().nullable().describe("Seconds. Null where past use orders nothing"),
+  sharers: z.array(sharer).describe("A leaf's users or a parent's children, the least use first"),
+  next: z.string().nullable().describe("Whose turn it is"),
+});
 
 export const dryRunQuery = z.strictObject({ dryRun: flag });
 

@@ -1,7 +1,7 @@
-import type { Backend, QueueDefinition } from "../../backend/backend.js";
-import type { QueueStatus } from "../../engine/index.js";
+import type { Backend, Caller, QueueDefinition } from "../../backend/backend.js";
+import { type QueueStatus, ROOT_QUEUE } from "../../engine/index.js";
 import { noSuchQueue } from "../../manifest/queue-rules.js";
-import type { MovedJob, Preview, Queue } from "../api.js";
+import type { MovedJob, PastUse, Preview, Queue } from "../api.js";
 import type { Move, Moves } from "../forecast/protocol.js";
 import { countWaiting } from "../job-lookup.js";
 import { describeAssumption } from "./estimates.js";
@@ -54,6 +54,19 @@ export function viewQueue(
     reservation: reservation
       ? { job: reservation.job, name: jobName(backend, reservation.job), at: isoTimeOrNull(reservation.at) }
       : null,
+  };
+}
+
+export function viewPastUse(backend: Backend, queue: string, { sees }: Caller): PastUse {
+  const isOfQueues = queue === ROOT_QUEUE || requireQueue(backend, queue).children.length > 0;
+  const isSeen = (name: string): boolean => isOfQueues || (sees?.has(name) ?? true);
+  const { halfLife = null, sharers = [], next } = backend.engine.pastUse(queue, backend.now()) ?? {};
+  return {
+    halfLife,
+    sharers: sharers
+      .filter(({ name }) => isSeen(name))
+      .map((sharer) => ({ ...sharer, resource: sharer.resource ?? null })),
+    next: next !== undefined && isSeen(next) ? next : null,
   };
 }
 
