@@ -44,6 +44,16 @@ describe("the timeline's layout", () => {
     const bands = layOut([later, running], 8).map(({ tenancy, from, to }) => `${tenancy.job} ${from}-${to}`);
     expect(bands).toEqual(["running 1-3", "running 5-6", "later 3-5"]);
   });
+
+  test("draws each share of a gang on its own GPU, and leaves the rest of it to others", () => {
+    const gang = { job: "gang", start: 0, end: 10, amount: 1, devices: [0, 1] };
+    const half = { job: "half", start: 1, end: 10, amount: 0.5, devices: [0] };
+    const late = { job: "late", start: 2, end: 10, amount: 1, devices: [1] };
+    const bands = layOut([gang, half, late], 2).map(
+      ({ tenancy, from, to }) => `${tenancy.job} ${from}-${to}`,
+    );
+    expect(bands).toEqual(["gang 0-0.5", "gang 1-1.5", "half 0.5-1"]);
+  });
 });
 
 test("the tree lists each queue once, below its parent, even in a cycle", () => {

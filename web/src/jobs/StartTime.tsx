@@ -5,7 +5,7 @@ import type { Estimate, Job } from "../../../src/server/api";
 import { Clock, Countdown } from "../ui/Time";
 
 /** Clocks show minutes. */
-const SAME_TIME_MS = 60_000;
+export const SAME_TIME_MS = 60_000;
 
 interface Starts {
   readonly best: string | null;

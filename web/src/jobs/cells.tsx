@@ -7,7 +7,6 @@ import { formatCount, formatSpan } from "../format";
 import { jobPath } from "../paths";
 import { describeRequest } from "../resources";
 import { Badge } from "../ui/Badge";
-import { Clock, Countdown } from "../ui/Time";
 import { STATE_LABELS } from "./labels";
 import "./jobs.css";
 
@@ -54,16 +53,4 @@ export function describePods({ pods }: Job): string {
     pods?.stuck && `${formatCount(pods.stuck)} cannot start`,
   ];
   return parts.filter(Boolean).join(", ");
-}
-
-export function ExpectedStart({ at }: { at: string | null }): ReactNode {
-  if (!at) return <span className="muted">Unknown</span>;
-  return (
-    <>
-      <Clock at={at} />
-      <div className="muted small">
-        <Countdown to={at} />
-      </div>
-    </>
-  );
 }

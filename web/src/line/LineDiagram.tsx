@@ -2,7 +2,7 @@ import { Hand } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { CPU, describeAmount, formatAmount } from "../../../src/engine/resources/units";
-import type { Line, LineEntry, Queue, QueueList } from "../../../src/server/api";
+import type { Line, LineEntry, QueueList } from "../../../src/server/api";
 import { countOf, formatCount, percentOf } from "../format";
 import { jobPath } from "../paths";
 import { mainResources, resourceLabel } from "../resources";
@@ -22,11 +22,11 @@ const ZONE_TONES: Readonly<Record<ZoneKind, Tone>> = {
   out: "neutral",
 };
 
-function ZoneTitle({ zone, queue }: { zone: Zone; queue: Queue }): ReactNode {
+function ZoneTitle({ zone, line: { queue, tried } }: { zone: Zone; line: Line }): ReactNode {
   const reservedFor = queue.reservation?.at;
   const titles: Record<ZoneKind, ReactNode> = {
     tried: queue.holder ? "Tried" : "Tried, and skipped until they fit",
-    window: `Window: ${countOf(zone.entries.length, "job")} tried`,
+    window: `Window: ${countOf(tried, "job")} tried`,
     urgent: `Urgent: priority ${urgentPriority(queue)} and up`,
     ageing: "Skipped, and gaining priority",
     reserved: <>Reserved {reservedFor && <Clock at={reservedFor} />}</>,
@@ -72,8 +72,9 @@ export function LineDiagram({ line, list }: { line: Line; list: QueueList }): Re
   const { queue, jobs } = line;
   const resource = contestedResource(line, list);
   const capacity = list.capacity[resource] ?? 0;
-  const free = Math.max(0, capacity - (list.used[resource] ?? 0));
+  const free = list.free[resource] ?? 0;
   const tallest = Math.max(free, ...jobs.map((entry) => Math.min(capacity, sizeOf(entry, resource))));
+  const showsUsers = queue.definition.fairShare === "past-use";
   const freeLabel = `${describeAmount(resource, free)} free`;
 
   function station(entry: LineEntry): ReactNode {
@@ -95,7 +96,8 @@ export function LineDiagram({ line, list }: { line: Line; list: QueueList }): Re
           <span className="station-stop">
             <span className="position">{entry.position}</span>
           </span>
-          <span className="truncate">{entry.name}</span>
+          <span className="station-name">{entry.name}</span>
+          {showsUsers && <span className="station-user truncate">{entry.user}</span>}
           <span className="muted">
             <AgedPriority entry={entry} prefix="p" />
           </span>
@@ -120,9 +122,9 @@ export function LineDiagram({ line, list }: { line: Line; list: QueueList }): Re
         </div>
       </div>
       <div className="line-track">
-        {zonesOf(jobs, queue).map((zone) => (
+        {zonesOf(line).map((zone) => (
           <div key={zone.entries[0]?.id} className={`zone ${zone.kind}`} data-tone={ZONE_TONES[zone.kind]}>
-            <ZoneTitle zone={zone} queue={queue} />
+            <ZoneTitle zone={zone} line={line} />
             <div className="zone-stations">{zone.entries.map(station)}</div>
           </div>
         ))}

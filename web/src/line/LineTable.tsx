@@ -1,17 +1,20 @@
 import type { ReactNode } from "react";
 import type { Line } from "../../../src/server/api";
 import { formatCount } from "../format";
-import { ExpectedStart, JobName, JobRequest } from "../jobs/cells";
+import { JobName, JobRequest } from "../jobs/cells";
 import { JobActions } from "../jobs/JobActions";
+import { StartTime } from "../jobs/StartTime";
 import { Badge } from "../ui/Badge";
 import { Elapsed } from "../ui/Time";
+import { useStillRows } from "../ui/useStillRows";
 import { AgedPriority } from "./AgedPriority";
 import { standingOf } from "./standing";
 
-export function LineTable({ line }: { line: Line }): ReactNode {
+export function LineTable({ line, offset }: { line: Line; offset: number }): ReactNode {
+  const { rows, areaProps, rowProps } = useStillRows(line.jobs, String(offset));
   return (
-    <div className="table-scroll">
-      <table className="table line-table" aria-label="Waiting jobs">
+    <div className="table-scroll" {...areaProps}>
+      <table className="table stacks line-table" aria-label="Waiting jobs">
         <thead>
           <tr>
             <th scope="col">Place</th>
@@ -24,17 +27,17 @@ export function LineTable({ line }: { line: Line }): ReactNode {
               Waited
             </th>
             <th scope="col">Why it waits</th>
-            <th scope="col">Expected start</th>
+            <th scope="col">Start</th>
             <th scope="col">
               <span className="visually-hidden">Actions</span>
             </th>
           </tr>
         </thead>
         <tbody>
-          {line.jobs.map((entry) => {
+          {rows.map((entry) => {
             const { text, tone } = standingOf(entry, line.queue);
             return (
-              <tr key={entry.id}>
+              <tr key={entry.id} {...rowProps(entry)}>
                 <td data-tone={tone}>
                   <span className="position">{entry.position && formatCount(entry.position)}</span>
                 </td>
@@ -44,7 +47,7 @@ export function LineTable({ line }: { line: Line }): ReactNode {
                 <td className="tight">
                   <JobRequest job={entry} />
                 </td>
-                <td className="number">
+                <td className="number" data-label="Priority">
                   <AgedPriority entry={entry} />
                 </td>
                 <td className="number optional muted">
@@ -53,8 +56,8 @@ export function LineTable({ line }: { line: Line }): ReactNode {
                 <td className="reason-cell">
                   <Badge tone={tone}>{text}</Badge> <span className="muted">{entry.reason?.message}</span>
                 </td>
-                <td className="tight">
-                  <ExpectedStart at={entry.estimatedStart} />
+                <td className="tight start-cell">
+                  <StartTime job={entry} />
                 </td>
                 <td>
                   <JobActions job={entry} compact />

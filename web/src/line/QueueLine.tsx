@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { QueueList } from "../../../src/server/api";
 import { PAGE_SIZE, useLine, useStrategies } from "../api/queries";
 import { SubmitHint } from "../jobs/SubmitHint";
+import { FairShare } from "../queues/FairShare";
 import { Card } from "../ui/Card";
 import { Pager } from "../ui/Pager";
 import { Loaded, Placeholder } from "../ui/Placeholder";
@@ -29,16 +30,17 @@ export function QueueLine({ name, list }: { name: string; list: QueueList }): Re
             ) : (
               <div className="card-body stack">
                 <LineDiagram line={line} list={list} />
-                <LineStory queue={line.queue} />
+                <LineStory line={line} />
               </div>
             )
           }
         </Loaded>
+        <FairShare queue={name} among="users" />
         <RunningJobs queue={name} />
       </Card>
       {page && page.total > 0 && (
         <div className="card">
-          <LineTable line={page} />
+          <LineTable line={page} offset={offset} />
           <Pager noun="jobs" offset={offset} size={PAGE_SIZE} total={page.total} onChange={setOffset} />
         </div>
       )}

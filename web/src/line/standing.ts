@@ -1,7 +1,7 @@
 /** Reads the engine's account of a line into what is drawn. It decides nothing itself. */
 
 import { QUEUE_DEFAULTS } from "../../../src/engine/queues/defaults";
-import type { LineEntry, Queue } from "../../../src/server/api";
+import type { Line, LineEntry, Queue } from "../../../src/server/api";
 import { type Label, REASON_LABELS } from "../jobs/labels";
 
 export function standingOf(entry: LineEntry, queue: Queue): Label {
@@ -22,25 +22,25 @@ export function urgentPriority(queue: Queue): number {
   return queue.definition.fifoPriority ?? QUEUE_DEFAULTS.fifoPriority;
 }
 
-function zoneKind(entry: LineEntry, queue: Queue, isBehindReservation: boolean): ZoneKind {
+function zoneKind(entry: LineEntry, { queue, tried }: Line, isBehindReservation: boolean): ZoneKind {
   if (!entry.inLine || queue.closed) return "out";
   if (entry.reason?.code === "Blocked") return "blocked";
-  if (queue.strategy === "balance") return "window";
+  if (queue.strategy === "balance") return (entry.position ?? 0) <= tried ? "window" : "tried";
   if (queue.strategy === "intelligent") return entry.priority >= urgentPriority(queue) ? "urgent" : "ageing";
   if (entry.id === queue.reservation?.job) return "reserved";
   return isBehindReservation ? "passing" : "tried";
 }
 
-/** `entries` start at the head of the line. */
-export function zonesOf(entries: readonly LineEntry[], queue: Queue): Zone[] {
+/** The line's jobs start at its head. */
+export function zonesOf(line: Line): Zone[] {
   const zones: Zone[] = [];
   let isBehindReservation = false;
-  for (const entry of entries) {
-    const kind = zoneKind(entry, queue, isBehindReservation);
+  for (const entry of line.jobs) {
+    const kind = zoneKind(entry, line, isBehindReservation);
     const last = zones.at(-1);
     if (last?.kind === kind) last.entries.push(entry);
     else zones.push({ kind, entries: [entry] });
-    isBehindReservation ||= entry.id === queue.reservation?.job;
+    isBehindReservation ||= entry.id === line.queue.reservation?.job;
   }
   return zones;
 }

@@ -2,15 +2,15 @@ import { CalendarClock, Hand } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { formatAmount } from "../../../src/engine/resources/units";
-import type { Queue } from "../../../src/server/api";
+import type { Queue, QueueList } from "../../../src/server/api";
 import { formatCount } from "../format";
 import { jobPath, queuePath } from "../paths";
 import { resourceLabel } from "../resources";
 import { Badge } from "../ui/Badge";
 import { Countdown, Elapsed } from "../ui/Time";
 import { QueueDot } from "./QueueDot";
-import { describeQuota, QuotaMeter } from "./QuotaMeter";
-import { type TreeRow, treeRows } from "./tree";
+import { describeQuota, QuotaMeter, type QuotaProps } from "./QuotaMeter";
+import { lineagesIn, type TreeRow, treeRows } from "./tree";
 
 function LineState({ queue }: { queue: Queue }): ReactNode {
   const { holder, reservation } = queue;
@@ -59,6 +59,7 @@ function QueueName({ queue, guides }: TreeRow): ReactNode {
         </Link>
         <span className="muted small">
           {isLeaf ? queue.strategy : `weight ${queue.definition.weight ?? 1}`}
+          {queue.definition.fairShare === "past-use" && " · fair share"}
         </span>
         {queue.parent && <span className="visually-hidden">under {queue.parent}</span>}
       </div>
@@ -67,17 +68,18 @@ function QueueName({ queue, guides }: TreeRow): ReactNode {
 }
 
 interface QueueTreeProps {
-  queues: readonly Queue[];
+  list: QueueList;
   /** Show only the queues below this one. */
   under?: string;
   resource: string;
-  capacity: number;
 }
 
-export function QueueTree({ queues, under, resource, capacity }: QueueTreeProps): ReactNode {
+export function QueueTree({ list, under, resource }: QueueTreeProps): ReactNode {
+  const lineageOf = lineagesIn(list);
+  const quotaOf = (queue: Queue): QuotaProps => ({ queue, resource, lineage: lineageOf(queue.name) });
   return (
     <div className="table-scroll">
-      <table className="table queue-tree">
+      <table className="table stacks queue-tree">
         <thead>
           <tr>
             <th scope="col">Queue</th>
@@ -98,20 +100,24 @@ export function QueueTree({ queues, under, resource, capacity }: QueueTreeProps)
           </tr>
         </thead>
         <tbody>
-          {treeRows(queues, under).map(({ queue, guides }) => (
+          {treeRows(list.queues, under).map(({ queue, guides }) => (
             <tr key={queue.name}>
               <th scope="row">
                 <QueueName queue={queue} guides={guides} />
               </th>
-              <td className="number">
+              <td className="number" data-label={resourceLabel(resource)}>
                 <strong>{formatAmount(resource, queue.allocated[resource] ?? 0)}</strong>
               </td>
               <td className="quota-cell">
-                <QuotaMeter queue={queue} resource={resource} capacity={capacity} />
-                <span className="muted small">{describeQuota(queue, resource)}</span>
+                <QuotaMeter {...quotaOf(queue)} capacity={list.capacity[resource] ?? 0} />
+                <span className="muted small">{describeQuota(quotaOf(queue))}</span>
               </td>
-              <td className="number">{formatCount(queue.running)}</td>
-              <td className="number">{formatCount(queue.waiting)}</td>
+              <td className="number" data-label="Running">
+                {formatCount(queue.running)}
+              </td>
+              <td className="number" data-label="Waiting">
+                {formatCount(queue.waiting)}
+              </td>
               <td className="number optional muted">
                 {queue.oldestWaiting && <Elapsed since={queue.oldestWaiting} />}
               </td>

@@ -1,6 +1,7 @@
-import { Plus, Terminal } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Plus, SlidersHorizontal, Terminal } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { ROOT_QUEUE } from "../../../src/engine/queues/defaults";
 import { formatAmount } from "../../../src/engine/resources/units";
 import type { Queue, QueueList } from "../../../src/server/api";
 import { useQueues } from "../api/queries";
@@ -10,11 +11,15 @@ import { SubmitHint } from "../jobs/SubmitHint";
 import { jobsPath } from "../paths";
 import { mainResources, resourceLabel } from "../resources";
 import { Button } from "../ui/Button";
+import { openDialog } from "../ui/dialogs";
 import { Page } from "../ui/Page";
 import { Loaded, Placeholder } from "../ui/Placeholder";
 import { Stat } from "../ui/Stat";
+import { FairShareCards } from "./FairShare";
 import { QueueDialog } from "./QueueDialog";
 import { QuotaCard } from "./QuotaCard";
+import { SettingsCard } from "./SettingsCard";
+import type { Definition } from "./tree";
 import "./queues.css";
 
 function total(list: QueueList, count: (queue: Queue) => number): number {
@@ -24,6 +29,7 @@ function total(list: QueueList, count: (queue: Queue) => number): number {
 function Overview({ list }: { list: QueueList }): ReactNode {
   const running = total(list, (queue) => queue.running);
   const waiting = total(list, (queue) => queue.waiting);
+  const top = list.root ? [list.root] : [];
   const heldLines = list.queues.filter((queue) => queue.holder).length;
   return (
     <>
@@ -59,7 +65,9 @@ function Overview({ list }: { list: QueueList }): ReactNode {
           {heldLines > 0 && <span className="muted small">{countOf(heldLines, "line")} held</span>}
         </Stat>
       </dl>
+      <SettingsCard name={ROOT_QUEUE} lineage={top} />
       <QuotaCard list={list} />
+      <FairShareCards levels={top} />
       {running + waiting === 0 && (
         <Placeholder icon={Terminal} title="Nothing is running or waiting">
           <SubmitHint />
@@ -69,29 +77,32 @@ function Overview({ list }: { list: QueueList }): ReactNode {
   );
 }
 
+function Actions({ list }: { list: QueueList }): ReactNode {
+  const edit = (queue?: Definition): void =>
+    openDialog((close) => <QueueDialog queue={queue} list={list} onClose={close} />);
+  return (
+    <>
+      <Button icon={SlidersHorizontal} onClick={() => edit(list.root ?? { name: ROOT_QUEUE })}>
+        Settings for all
+      </Button>
+      <Button kind="primary" icon={Plus} onClick={() => edit()}>
+        New queue
+      </Button>
+    </>
+  );
+}
+
 export function QueuesPage(): ReactNode {
   const queues = useQueues();
-  const [creating, setCreating] = useState(false);
-  const canCreate = useServer().user.admin && queues.data;
+  const { admin } = useServer().user;
   return (
     <Page
       title="Queues"
       summary="Who uses what, against what they deserve and the most they may have."
-      actions={
-        canCreate && (
-          <Button kind="primary" icon={Plus} onClick={() => setCreating(true)}>
-            New queue
-          </Button>
-        )
-      }
+      actions={admin && queues.data && <Actions list={queues.data} />}
     >
       <Loaded query={queues} what="the queues">
-        {(list) => (
-          <>
-            <Overview list={list} />
-            {creating && <QueueDialog list={list} onClose={() => setCreating(false)} />}
-          </>
-        )}
+        {(list) => <Overview list={list} />}
       </Loaded>
     </Page>
   );

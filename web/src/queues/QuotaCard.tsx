@@ -24,12 +24,7 @@ export function QuotaCard({ list, under }: { list: QueueList; under?: string }):
         </div>
       }
     >
-      <QueueTree
-        queues={list.queues}
-        under={under}
-        resource={resource}
-        capacity={list.capacity[resource] ?? 0}
-      />
+      <QueueTree list={list} under={under} resource={resource} />
     </Card>
   );
 }

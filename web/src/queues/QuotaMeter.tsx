@@ -2,38 +2,50 @@ import type { ReactNode } from "react";
 import { describeAmount, formatAmount } from "../../../src/engine/resources/units";
 import type { Queue } from "../../../src/server/api";
 import { percentOf } from "../format";
+import type { Definition } from "./tree";
 
-interface QuotaMeterProps {
+export interface QuotaProps {
   queue: Queue;
+  /** The queue and those above it. */
+  lineage: readonly Definition[];
   resource: string;
-  /** The amount that the whole bar stands for. All queues share one scale. */
-  capacity: number;
 }
 
-/** Shares by weight come out as 5.333: one decimal is enough to read. */
+/** Shares by weight come out as 5.333: two decimals are enough to read. */
 function roughly(resource: string, amount: number): string {
-  return formatAmount(resource, Math.round(amount * 10) / 10);
+  return formatAmount(resource, Math.round(amount * 100) / 100);
 }
 
-export function describeQuota(queue: Queue, resource: string): string {
-  const { capability, guarantee } = queue.definition;
+/** The lowest capability on the way to the root, and whose it is. */
+function ceilingOf({ lineage, resource }: QuotaProps): { amount: number; of: string } | undefined {
+  return lineage
+    .map(({ name, capability }) => ({ amount: capability?.[resource] ?? Infinity, of: name }))
+    .filter(({ amount }) => amount < Infinity)
+    .sort((a, b) => a.amount - b.amount)[0];
+}
+
+export function describeQuota(props: QuotaProps): string {
+  const { queue, resource } = props;
+  const ceiling = ceilingOf(props);
   const amounts = [
     ["deserved", queue.deserved[resource] ?? 0],
     ["borrowed", queue.borrowed[resource] || undefined],
-    ["guaranteed", guarantee?.[resource]],
-    ["at most", capability?.[resource]],
+    ["guaranteed", queue.definition.guarantee?.[resource]],
+    [ceiling?.of === queue.name ? "at most" : `at most in ${ceiling?.of}`, ceiling?.amount],
   ] as const;
   return amounts
     .flatMap(([label, amount]) => (amount === undefined ? [] : `${roughly(resource, amount)} ${label}`))
     .join(" · ");
 }
 
-export function QuotaMeter({ queue, resource, capacity }: QuotaMeterProps): ReactNode {
+/** The whole bar stands for `capacity`, so all queues share one scale. */
+export function QuotaMeter({ capacity, ...props }: QuotaProps & { capacity: number }): ReactNode {
+  const { queue, resource } = props;
   const used = queue.allocated[resource] ?? 0;
   const deserved = queue.deserved[resource] ?? 0;
-  const ceiling = queue.definition.capability?.[resource] ?? capacity;
+  const ceiling = ceilingOf(props)?.amount ?? capacity;
   const own = Math.min(used, deserved);
-  const label = `${describeAmount(resource, used)} in use · ${describeQuota(queue, resource)}`;
+  const label = `${describeAmount(resource, used)} in use · ${describeQuota(props)}`;
   return (
     <div className="meter" role="img" aria-label={label} title={label}>
       <span className="meter-track" style={{ width: percentOf(ceiling, capacity) }} />

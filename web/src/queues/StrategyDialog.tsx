@@ -1,8 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Shuffle } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Queue } from "../../../src/server/api";
-import { useStrategies } from "../api/queries";
+import type { ChangeResult, Queue } from "../../../src/server/api";
+import { LIVE } from "../api/cache";
+import { useQueues, useStrategies } from "../api/queries";
 import { request } from "../api/request";
 import { useServer } from "../api/session";
 import { Badge } from "../ui/Badge";
@@ -11,7 +12,15 @@ import { FormDialog } from "../ui/FormDialog";
 import { Loaded, Placeholder } from "../ui/Placeholder";
 import { PreviewSummary } from "./PreviewSummary";
 
-export function StrategyDialog({ queue, onClose }: { queue: Queue; onClose: () => void }): ReactNode {
+const OUTDATED =
+  "The line has moved on, and other jobs would now start. Nothing was changed: look at the preview, and confirm again.";
+
+function startingNow(result: ChangeResult): string {
+  return JSON.stringify(result.preview?.startNow.map(({ id }) => id).sort());
+}
+
+export function StrategyDialog(props: { queue: Queue; onClose: () => void }): ReactNode {
+  const queue = useQueues().data?.queues.find(({ name }) => name === props.queue.name) ?? props.queue;
   const { legacyBlocking } = useServer();
   const strategies = useStrategies();
   const [strategy, setStrategy] = useState(queue.strategy);
@@ -19,12 +28,19 @@ export function StrategyDialog({ queue, onClose }: { queue: Queue; onClose: () =
   const patch = { param: queue.name, body: { strategy } };
 
   const preview = useQuery({
-    queryKey: ["preview", queue.name, strategy],
+    queryKey: [LIVE, "preview", queue.name, strategy],
     queryFn: ({ signal }) => request("PATCH /queues/:name", { ...patch, query: { dryRun: true }, signal }),
     enabled: isChange,
     gcTime: 0,
   });
-  const change = useMutation({ mutationFn: () => request("PATCH /queues/:name", patch) });
+  const change = useMutation({
+    // What is on screen may be a refresh behind, and a start cannot be taken back.
+    async mutationFn(shown: ChangeResult | undefined) {
+      const fresh = shown && (await preview.refetch({ throwOnError: true })).data;
+      if (shown && fresh && startingNow(fresh) !== startingNow(shown)) throw new Error(OUTDATED);
+      return request("PATCH /queues/:name", patch);
+    },
+  });
 
   return (
     <FormDialog
@@ -33,8 +49,8 @@ export function StrategyDialog({ queue, onClose }: { queue: Queue; onClose: () =
       submitLabel={isChange ? `Switch to ${strategy}` : "Switch"}
       canSubmit={isChange && !preview.isPending}
       change={change}
-      onSubmit={() => change.mutate()}
-      onClose={onClose}
+      onSubmit={() => change.mutate(preview.data)}
+      onClose={props.onClose}
     >
       {legacyBlocking && (
         <Callout tone="warn">

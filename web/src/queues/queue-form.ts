@@ -1,115 +1,55 @@
-/** Turns a queue's settings into the text of a form, and what was typed into a change. */
+/** Turns what was typed into a queue's form into a change. */
 
-import type { Resources } from "../../../src/engine/model";
-import { DEFAULT_STRATEGY } from "../../../src/engine/strategy-names";
-import { formatDuration, requireDuration } from "../../../src/manifest/duration";
 import { formatQuantity, parseAmount } from "../../../src/manifest/quantity";
-import { ANNOTATION_SETTINGS, formatCeiling } from "../../../src/manifest/queue-settings";
-import type { Queue, QueueChange } from "../../../src/server/api";
-import { resourceLabel } from "../resources";
+import { AMOUNT_SETTINGS, withoutZeroLimits } from "../../../src/manifest/queue-settings";
+import type { QueueChange } from "../../../src/server/api";
+import { readField } from "../ui/form";
+import { parserOf, type Quota, SETTINGS, type Setting, settingText, unsetText } from "./settings";
+import type { Definition } from "./tree";
 
-type Definition = Partial<Queue["definition"]>;
-
-export const QUOTAS = ["guarantee", "deserved", "capability"] as const;
-type Quota = (typeof QUOTAS)[number];
-export type Setting = Exclude<keyof QueueChange, Quota>;
-
-interface Codec {
-  read(text: string): unknown;
-  write(value: unknown): string;
-}
-
-const word: Codec = { read: (text) => text, write: String };
-const number: Codec = { read: Number, write: String };
-const yesOrNo: Codec = { read: (text) => text === "true", write: String };
-const duration: Codec = { read: requireDuration, write: formatDuration };
-const names: Codec = {
-  read: (text) => text.split(/[\s,]+/).filter(Boolean),
-  write: (users: readonly string[]) => users.join(", "),
-};
-
-/** `unset` is what a choice shows while its setting is absent. */
-export const SETTINGS: Readonly<Record<Setting, Codec & { label: string; unset?: string }>> = {
-  parent: { ...word, label: "Parent", unset: "root" },
-  strategy: { ...word, label: "Strategy", unset: DEFAULT_STRATEGY },
-  weight: { ...number, label: "Weight" },
-  priority: { ...number, label: "Priority" },
-  closed: { ...yesOrNo, label: "State", unset: "false" },
-  preemption: { ...word, label: "Preemption", unset: "none" },
-  reclaimable: { ...yesOrNo, label: "Its loans", unset: "true" },
-  patience: { ...duration, label: "Patience" },
-  agingInterval: { ...duration, label: "Ageing interval" },
-  fifoPriority: { ...number, label: "Urgent from priority" },
-  reserveAfter: { ...duration, label: "Reserve after" },
-  block: { ...word, label: "A held line stops", unset: "all" },
-  oversized: { ...word, label: "An oversized job", unset: "block" },
-  minRuntime: { ...duration, label: "Minimum run time" },
-  fairShare: { ...word, label: "Fair share", unset: "none" },
-  halfLife: { ...duration, label: "Half-life" },
-  userCapability: {
-    read: ANNOTATION_SETTINGS.userCapability.parse,
-    write: formatCeiling,
-    label: "Ceiling for each user",
-  },
-  users: { ...names, label: "Who may submit" },
-  gangTimeout: {
-    read: ANNOTATION_SETTINGS.gangTimeout.parse,
-    write: (timeout: number | "never") => (timeout === "never" ? timeout : formatDuration(timeout)),
-    label: "Gang timeout",
-  },
-  defaultTime: { ...duration, label: "Default time limit" },
-  maxTime: { ...duration, label: "Longest time limit" },
-  maxPriority: { ...number, label: "Highest job priority" },
-};
-
-export function settingText(definition: Definition, setting: Setting): string {
-  const value = definition[setting];
-  return value === undefined ? (SETTINGS[setting].unset ?? "") : SETTINGS[setting].write(value);
-}
-
+/** As the server names it in an error. */
 export function quotaField(quota: Quota, resource: string): string {
-  return `${quota} of ${resourceLabel(resource)}`;
+  return `${quota}.${resource}`;
 }
 
-export function quotaText(definition: Definition, quota: Quota, resource: string): string {
+export function quotaText(definition: Partial<Definition>, quota: Quota, resource: string): string {
   const amount = definition[quota]?.[resource];
   return amount === undefined ? "" : formatQuantity(resource, amount);
 }
 
-function naming<Value>(field: string, read: () => Value): Value {
-  try {
-    return read();
-  } catch (error) {
-    throw new Error(`${field.replace(/^./, (first) => first.toUpperCase())}: ${(error as Error).message}`);
-  }
+function isEdited(form: FormData, field: string, before: string): boolean {
+  return form.has(field) && String(form.get(field)).trim() !== before;
 }
 
-function typed(form: FormData, field: string): string | undefined {
-  return form.get(field)?.toString().trim();
+function readAmount(form: FormData, quota: Quota, resource: string): number | null {
+  const amount = readField(form, quotaField(quota, resource), (text) => parseAmount(resource, text));
+  const isCeiling = quota === "capability" || quota === "userCapability";
+  if (amount === undefined || !isCeiling) return amount ?? null;
+  return withoutZeroLimits({ [resource]: amount })[resource] ?? null;
 }
 
-function readQuota(form: FormData, quota: Quota, resources: readonly string[]): Resources | null {
-  const amounts = resources.flatMap((resource) => {
-    const field = quotaField(quota, resource);
-    const text = typed(form, field);
-    return text ? [[resource, naming(field, () => parseAmount(resource, text))]] : [];
-  });
-  return amounts.length > 0 ? Object.fromEntries(amounts) : null;
-}
-
-/** Only what was edited, so that saving never undoes what somebody else changed meanwhile. */
-export function readChange(form: FormData, before: Definition, resources: readonly string[]): QueueChange {
+/**
+ * Only the fields that were edited, down to one resource of one quota, so that saving never undoes what somebody
+ * else changed meanwhile. The server must `merge` it.
+ */
+export function readChange(
+  form: FormData,
+  before: Partial<Definition>,
+  resources: readonly string[],
+): QueueChange {
   const change: Record<string, unknown> = {};
   for (const setting of Object.keys(SETTINGS) as Setting[]) {
-    const { label, read, unset } = SETTINGS[setting];
-    const text = typed(form, setting);
-    if (text === undefined || text === settingText(before, setting)) continue;
-    change[setting] = text === (unset ?? "") ? null : naming(label, () => read(text));
+    if (!isEdited(form, setting, settingText(before, setting))) continue;
+    change[setting] = isEdited(form, setting, unsetText(setting))
+      ? readField(form, setting, parserOf(setting))
+      : null;
   }
-  for (const quota of QUOTAS) {
-    const isEdited = (resource: string): boolean =>
-      typed(form, quotaField(quota, resource)) !== quotaText(before, quota, resource);
-    if (resources.some(isEdited)) change[quota] = readQuota(form, quota, resources);
+  for (const quota of AMOUNT_SETTINGS) {
+    const amounts = resources
+      .filter((resource) => isEdited(form, quotaField(quota, resource), quotaText(before, quota, resource)))
+      .map((resource) => [resource, readAmount(form, quota, resource)] as const)
+      .filter(([resource, amount]) => amount !== null || before[quota]?.[resource] !== undefined);
+    if (amounts.length > 0) change[quota] = Object.fromEntries(amounts);
   }
   return change;
 }

@@ -1,4 +1,20 @@
-import type { Queue } from "../../../src/server/api";
+import { definitionsIn, lineageOf } from "../../../src/backend/queue-tree";
+import type { Queue, QueueList } from "../../../src/server/api";
+
+export type Definition = Queue["definition"];
+
+/** For each queue, its settings and those of the queues above it, nearest first. */
+export function lineagesIn(list: QueueList): (queue: string) => Definition[] {
+  const byName = new Map(
+    definitionsIn(list).map((definition) => [definition.name, definition as Definition]),
+  );
+  return (queue) =>
+    lineageOf(
+      queue,
+      (name) => byName.get(name),
+      ({ parent }) => parent,
+    );
+}
 
 /** One column of the lines that join a row to the queues above it. */
 interface Guide {

@@ -3,7 +3,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Link } from "wouter";
 import type { Timeline } from "../../../src/server/api";
 import { useQueues, useTimeline } from "../api/queries";
-import { countOf } from "../format";
+import { useNow } from "../clock";
 import { SubmitHint } from "../jobs/SubmitHint";
 import { queuePath } from "../paths";
 import { QueueDot } from "../queues/QueueDot";
@@ -14,9 +14,12 @@ import { Pager } from "../ui/Pager";
 import { Loaded, Placeholder } from "../ui/Placeholder";
 import { Segmented } from "../ui/Segmented";
 import { useAddressFields } from "../ui/useAddressFields";
-import { fittingSpan, SPANS } from "./axis";
+import { axisAround, fittingSpan, SPANS } from "./axis";
 import { Gantt } from "./Gantt";
+import { NotDrawn } from "./NotDrawn";
+import { RunList } from "./RunList";
 import { nodeRows } from "./rows";
+import { sortRuns } from "./runs";
 import "./timeline.css";
 
 const NODES_PER_PAGE = 20;
@@ -40,6 +43,9 @@ function Legend({ timeline }: { timeline: Timeline }): ReactNode {
       <ul className="legend" aria-label="Legend">
         <li>
           <span className="swatch gantt-block running" /> Running
+        </li>
+        <li>
+          <span className="swatch gantt-block running stopping" /> Being stopped
         </li>
         <li>
           <span className="swatch gantt-block pending" /> Forecast
@@ -78,6 +84,8 @@ function TimelineView({
     node.name.toLowerCase().includes(nodeSearch.trim().toLowerCase()),
   );
   const page = rows.slice(offset, offset + NODES_PER_PAGE);
+  const axis = axisAround(useNow(), span);
+  const runs = sortRuns(timeline.jobs, { resource, allRows, page, until: axis.to });
 
   return (
     <>
@@ -108,7 +116,7 @@ function TimelineView({
       <div className="card">
         {!hasJobs && (
           <Placeholder icon={ChartGantt} title="Nothing is running or expected to start">
-            <SubmitHint />
+            {timeline.omitted === 0 && <SubmitHint />}
           </Placeholder>
         )}
         {hasJobs && rows.length === 0 && (
@@ -119,7 +127,7 @@ function TimelineView({
         {hasJobs && rows.length > 0 && (
           <>
             <Legend timeline={timeline} />
-            <Gantt rows={page} resource={resource} span={span} isAlone={timeline.nodes.length === 1} />
+            <Gantt rows={page} resource={resource} axis={axis} isAlone={timeline.nodes.length === 1} />
             <Pager
               noun="nodes"
               offset={offset}
@@ -129,12 +137,15 @@ function TimelineView({
             />
           </>
         )}
+        <NotDrawn runs={runs} resource={resource} omitted={timeline.omitted} />
       </div>
-      <p className="muted small">
-        {hasJobs && `The forecast holds ${timeline.assumption}. A job gets its devices only when it starts. `}
-        {timeline.omitted > 0 &&
-          `Not drawn: ${countOf(timeline.omitted, "job")} with no known start, or beyond the first that fit this page.`}
-      </p>
+      {hasJobs && (
+        <p className="muted small">
+          The forecast holds {timeline.assumption}. A waiting job may yet get other nodes or GPUs than it is
+          drawn on.
+        </p>
+      )}
+      {runs.drawn.length > 0 && <RunList jobs={runs.drawn} />}
     </>
   );
 }

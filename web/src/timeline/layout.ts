@@ -6,7 +6,7 @@ export interface Tenancy<Job> {
   /** `Infinity` when it is unknown. */
   readonly end: number;
   readonly amount: number;
-  /** The devices that it holds, where they are known. */
+  /** The rows of its devices, where they are known. Each entry holds an equal part of `amount`. */
   readonly devices: readonly number[];
 }
 
@@ -32,20 +32,6 @@ function gapsBetween(taken: readonly Band[], capacity: number): Band[] {
   return capacity - from > SLIVER ? [...gaps, { from, to: capacity }] : gaps;
 }
 
-function onDevices(gaps: readonly Band[], devices: readonly number[]): Band[] {
-  const usable: Band[] = [];
-  for (const device of [...new Set(devices)].sort((a, b) => a - b)) {
-    for (const gap of gaps) {
-      const from = Math.max(gap.from, device);
-      const to = Math.min(gap.to, device + 1);
-      if (to - from <= SLIVER) continue;
-      const touching = usable.at(-1)?.to === from ? usable.pop() : undefined;
-      usable.push({ from: touching?.from ?? from, to });
-    }
-  }
-  return usable;
-}
-
 /** One band where a gap is big enough, else as many as it takes. */
 function take(gaps: readonly Band[], amount: number): Band[] {
   const whole = gaps.find((gap) => gap.to - gap.from >= amount - SLIVER);
@@ -59,15 +45,32 @@ function take(gaps: readonly Band[], amount: number): Band[] {
   return bands;
 }
 
-/** No two blocks overlap, and a job whose devices are known is drawn on them. */
+function takeOnDevices(gaps: readonly Band[], { amount, devices }: Tenancy<unknown>): Band[] {
+  const bands: Band[] = [];
+  for (const device of [...new Set(devices)].sort((a, b) => a - b)) {
+    const usable = gaps
+      .map(({ from, to }) => ({ from: Math.max(from, device), to: Math.min(to, device + 1) }))
+      .filter(({ from, to }) => to - from > SLIVER);
+    const part = (amount * devices.filter((each) => each === device).length) / devices.length;
+    for (const band of take(usable, part)) {
+      const touching = bands.at(-1)?.to === band.from ? bands.pop() : undefined;
+      bands.push({ from: touching?.from ?? band.from, to: band.to });
+    }
+  }
+  return bands;
+}
+
+/** No two blocks overlap, and a job whose devices are known is drawn on them. One that has no room gets no block. */
 export function layOut<Job>(tenancies: readonly Tenancy<Job>[], capacity: number): Block<Job>[] {
   const blocks: Block<Job>[] = [];
   let active: Block<Job>[] = [];
   for (const tenancy of tenancies.toSorted((a, b) => a.start - b.start)) {
     active = active.filter((block) => block.tenancy.end > tenancy.start);
     const gaps = gapsBetween(active, capacity);
-    const usable = tenancy.devices.length > 0 ? onDevices(gaps, tenancy.devices) : gaps;
-    const placed = take(usable, tenancy.amount).map((band) => ({ ...band, tenancy }));
+    const bands = tenancy.devices.length > 0 ? takeOnDevices(gaps, tenancy) : take(gaps, tenancy.amount);
+    const taken = bands.reduce((sum, { from, to }) => sum + to - from, 0);
+    if (taken < tenancy.amount * (1 - SLIVER) - SLIVER) continue;
+    const placed = bands.map((band) => ({ ...band, tenancy }));
     active.push(...placed);
     blocks.push(...placed);
   }
