@@ -3,6 +3,7 @@
 import { HeadwayError } from "../backend/errors.js";
 import type { NodeSpec, QueueSpec, Resources, TaskSpec } from "../engine/model.js";
 import { CPU, describeAmount, GPU, MEMORY } from "../engine/resources/units.js";
+import { type Advice, type Advised, adviceOf } from "./advice.js";
 import { HEAP_BYTES, heapLeftBeside, MORE_HEAP_ADVICE } from "./heap.js";
 import { type Demand, type Trace, totalOf } from "./trace.js";
 
@@ -11,7 +12,7 @@ export const GPU_MODEL_LABEL = "nvidia.com/gpu.product";
 
 const TRACE_RESOURCES = [CPU, MEMORY, GPU];
 
-export interface ClusterOptions {
+export interface ClusterOptions extends Advised {
   /** One pooled node, on which resources that are not listed are unlimited. Default: the trace's machine. */
   readonly capacity?: Resources | undefined;
   /** Real nodes, in place of a pooled one. */
@@ -35,16 +36,17 @@ export function buildCluster(trace: Trace, options: ClusterOptions): Cluster {
   for (const job of trace.jobs) demands.add(job.demand);
   if (options.nodes) return realCluster([...demands], options.nodes, taskMaker(trace));
   const capacity = options.capacity ?? trace.machine;
-  if (!capacity) throw missingMachineError(trace);
-  return pooledCluster([...demands], capacity, options.queues ?? [], taskMaker(trace));
+  if (!capacity) throw missingMachineError(trace, adviceOf(options));
+  return pooledCluster([...demands], capacity, options, taskMaker(trace));
 }
 
 function pooledCluster(
   demands: readonly Demand[],
   capacity: Resources,
-  queues: readonly QueueSpec[],
+  options: ClusterOptions,
   tasksOf: TaskMaker,
 ): Cluster {
+  const { queues = [] } = options;
   // A resource that nothing limits decides nothing. Without it, many more jobs look alike to the engine.
   const limits = [
     capacity,
@@ -73,7 +75,7 @@ function pooledCluster(
     ...(demands.some(splitsGpus) && { devices: GPU }),
   };
   const notes = demands.some((demand) => demand.gpuModels)
-    ? ["One pooled node has no GPU models, so any job could use any GPU. Use --nodes to keep them apart."]
+    ? [`One pooled node has no GPU models, so any job could use any GPU. ${adviceOf(options).separateNodes}`]
     : [];
   return { nodes: [node], capacity, pools: new Map(), tasks, notes };
 }
@@ -162,7 +164,7 @@ function taskMaker(trace: Trace): TaskMaker {
   };
 }
 
-function missingMachineError(trace: Trace): HeadwayError {
+function missingMachineError(trace: Trace, advice: Advice): HeadwayError {
   const gpus = peakDemand(trace, GPU);
   const cpus = peakDemand(trace, CPU);
   const peaks = [gpus > 0 && describeAmount(GPU, gpus), cpus > 0 && describeAmount(CPU, cpus)].filter(
@@ -170,8 +172,8 @@ function missingMachineError(trace: Trace): HeadwayError {
   );
   return new HeadwayError(
     "invalid",
-    `${trace.name} does not say how big its machine was. Add ${gpus > 0 ? "--gpus N or " : ""}--cpus N, ` +
-      `or --nodes FILE. Peak demand was ${peaks.join(" and ") || "nothing"}; with that much, no job waits.`,
+    `${trace.name} does not say how big its machine was. ${advice.sizeMachine(gpus > 0)} ` +
+      `Peak demand was ${peaks.join(" and ") || "nothing"}; with that much, no job waits.`,
   );
 }
 

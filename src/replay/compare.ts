@@ -1,4 +1,5 @@
 import { DEFAULT_STRATEGY, type EngineOptions, type QueueSpec, type StrategyName } from "../engine/index.js";
+import { type Advice, adviceOf } from "./advice.js";
 import type { ClusterOptions } from "./cluster.js";
 import type { Comparison, ScheduledJob, StrategyLabel } from "./comparison.js";
 import { endOf, replay, type Schedule } from "./replay.js";
@@ -69,7 +70,7 @@ export function planComparison(trace: Trace, options: CompareOptions): Plan {
       skipped: Object.values(workload.skipped).reduce((sum, count) => sum + count, 0),
       skippedByCause: workload.skipped,
       columns: trace.columns,
-      notes: [...workload.notes, ...fairShareNotes(workload, wanted)],
+      notes: [...workload.notes, ...fairShareNotes(workload, wanted, adviceOf(options))],
       nodes: workload.cluster.nodes.length,
       capacity: workload.cluster.capacity,
       resource: workload.resource,
@@ -88,7 +89,11 @@ function variantsOf({ strategies = [], fairShare = [], halfLife }: CompareOption
   );
 }
 
-function fairShareNotes({ queues, usedQueues, jobs }: Workload, variants: readonly Variant[]): string[] {
+function fairShareNotes(
+  { queues, usedQueues, jobs }: Workload,
+  variants: readonly Variant[],
+  advice: Advice,
+): string[] {
   const used = new Set(usedQueues);
   const sharing = variants
     .flatMap((variant) =>
@@ -100,7 +105,7 @@ function fairShareNotes({ queues, usedQueues, jobs }: Workload, variants: readon
       "The creationtime-* strategies keep to submission order, so under them fair share does not reorder users.",
     sharing.length > 0 &&
       jobs.every(({ user }) => user === undefined) &&
-      "The trace names no users, so fair share has none to tell apart. Add --column user=NAME.",
+      `The trace names no users, so fair share has none to tell apart. ${advice.nameColumns("user")}`,
   ];
   return notes.filter((note) => note !== false);
 }

@@ -41,6 +41,11 @@ export function countOf(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** "s, min or h". */
+export function eitherOf(choices: readonly string[]): string {
+  return [choices.slice(0, -1).join(", "), ...choices.slice(-1)].filter(Boolean).join(" or ");
+}
+
 /** "9 without a positive duration, 2 oversized". */
 export function describeSkipped(skipped: Readonly<Record<string, number>>): string {
   return Object.entries(skipped)

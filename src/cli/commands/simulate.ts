@@ -2,11 +2,12 @@ import { accessSync, closeSync, constants, existsSync, openSync, statSync, write
 import { dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HeadwayError } from "../../backend/errors.js";
-import type { NodeSpec, QueueSpec, Resources } from "../../engine/model.js";
+import type { NodeSpec, QueueSpec } from "../../engine/model.js";
 import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
 import { STRATEGY_NAMES, type StrategyName } from "../../engine/strategy-names.js";
 import { fileLabel, MAX_MANIFEST_BYTES, readTextFile } from "../../manifest/read-file.js";
 import type { Comparison } from "../../replay/comparison.js";
+import { type MachineSize, pooledCapacity } from "../../replay/machine-size.js";
 import { DATE_ORDERS, DECIMAL_MARKS, type ReadOptions, TRACE_FIELDS } from "../../replay/read/options.js";
 import {
   describeReplay,
@@ -32,13 +33,10 @@ import { color, inform, print, printJson, safeText, warn } from "../output.js";
 type FairShare = NonNullable<QueueSpec["fairShare"]>;
 type Pair = readonly [field: string, value: string];
 
-interface SimulateOptions extends Pick<ReadOptions, "dateOrder" | "decimal"> {
+interface SimulateOptions extends MachineSize, Pick<ReadOptions, "dateOrder" | "decimal"> {
   readonly strategy?: readonly (readonly StrategyName[])[];
   readonly fairShare?: readonly FairShare[];
   readonly halfLife?: number;
-  readonly cpus?: number;
-  readonly gpus?: number;
-  readonly memory?: number;
   readonly nodes?: string;
   readonly file?: string;
   readonly legacyBlocking?: boolean;
@@ -156,12 +154,6 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
   }
   if (options.output === "json") printJson(comparison);
   else await printComparison(comparison);
-}
-
-function pooledCapacity({ cpus, memory, gpus }: SimulateOptions): Resources | undefined {
-  const amounts = Object.entries({ [CPU]: cpus, [MEMORY]: memory, [GPU]: gpus });
-  const given = amounts.filter((amount): amount is [string, number] => amount[1] !== undefined);
-  return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
 async function readQueues(path: string): Promise<readonly QueueSpec[]> {

@@ -9,7 +9,7 @@ import type { ReadOptions } from "./options.js";
 import { quotedCells } from "./table/cells.js";
 import type { Header } from "./table/header.js";
 import { possibleHeaders, readTable } from "./table/table.js";
-import { type TextFile, withText } from "./text-file.js";
+import { type Chunks, type TextFile, withText } from "./text-file.js";
 
 export interface NodeList {
   readonly nodes: readonly NodeSpec[];
@@ -21,13 +21,20 @@ export interface NodeList {
 
 const MANIFEST_START = /^\s*(?:[[{]|(?:- )?"?(?:apiVersion|kind|items|metadata)"?\s*:)/i;
 
+export function readNodesFile(path: string, options: ReadOptions = {}): Promise<NodeList> {
+  return readNodes(readChunks(path), fileLabel(path), options);
+}
+
 /** Reads Kubernetes Node manifests, or a table of nodes like openb's. Either may be gzipped. */
-export async function readNodesFile(path: string, { decimal }: ReadOptions = {}): Promise<NodeList> {
-  const name = fileLabel(path);
-  const list = await withText(readChunks(path), name, async (file): Promise<NodeList> => {
+export async function readNodes(
+  chunks: Chunks,
+  name: string,
+  { decimal, advice }: ReadOptions,
+): Promise<NodeList> {
+  const list = await withText(chunks, name, async (file): Promise<NodeList> => {
     for (const line of file.firstLines().filter(({ text }) => !text.startsWith("#"))) {
       if (MANIFEST_START.test(line.text)) return readNodeManifests(await wholeText(file, name), name);
-      const table = possibleHeaders(line, { decimal }).find(([header]) => hasNodeColumns(header));
+      const table = possibleHeaders(line, { decimal, advice }).find(([header]) => hasNodeColumns(header));
       if (table) return readNodeTable(file, ...table);
     }
     return { nodes: [], warnings: [] };

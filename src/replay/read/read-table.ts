@@ -1,5 +1,6 @@
 /** Finds a trace's table below any titles, and tells its format. */
 
+import { adviceOf } from "../advice.js";
 import type { Trace } from "../trace.js";
 import { hasJobColumns } from "./formats/csv-columns.js";
 import { csvJobs } from "./formats/csv-jobs.js";
@@ -74,7 +75,8 @@ export function unknownFormat(first: Line, options: ReadOptions): LineError {
     return new LineError(line, `sacct's output needs its header and a delimiter. Use: ${SACCT_COMMAND}`);
   }
   if (header.titles.length > 1 && !/^\s*[[{]/.test(text)) {
-    return header.missing("submit or duration", "Name them with --column submit=NAME,duration=NAME.");
+    options.onColumns?.(header.use);
+    return header.missing("submit or duration", adviceOf(options).nameColumns("submit", "duration"));
   }
   const formats = "SWF, sacct's output, or a CSV whose header has submit and duration";
   return new LineError(line, `this is not a trace that Headway knows: ${formats}.`);

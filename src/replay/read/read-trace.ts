@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { HeadwayError } from "../../backend/errors.js";
 import { fileLabel, readChunks } from "../../manifest/read-file.js";
+import { adviceOf } from "../advice.js";
 import type { Trace } from "../trace.js";
 import { countOf } from "../wording.js";
 import { looksLikeSwfJob, readSwf, SWF_COMMENT } from "./formats/swf.js";
@@ -19,7 +20,7 @@ export function readTraceFile(path: string, options: ReadOptions = {}): Promise<
 /** Reads SWF, sacct's output, openb pods or a CSV of jobs, gzipped or not. A format's libraries load with it. */
 export function readTrace(chunks: Chunks, options: ReadOptions = {}): Promise<Trace> {
   const name = options.name ?? "trace";
-  const trace = new TraceBuilder(name);
+  const trace = new TraceBuilder(name, adviceOf(options));
   return withText(chunks, name, async (file) => {
     if (/^\s*\{\s*"/.test(file.start)) {
       const { readSacctJson } = await import("./formats/sacct-json.js");
@@ -33,7 +34,10 @@ export function readTrace(chunks: Chunks, options: ReadOptions = {}): Promise<Tr
       if (looksLikeSwfJob(line.text)) return readSwf(file, line.line, noteTitles(trace, titles), options);
       const { findTable, readJobTable } = await import("./read-table.js");
       const table = findTable(line, options);
-      if (table) return readJobTable(file, table, noteTitles(trace, titles));
+      if (table) {
+        const reading = readJobTable(file, table, noteTitles(trace, titles));
+        return reading.finally(() => options.onColumns?.(table.header.use));
+      }
       if (!/^\s*#/.test(line.text) && titles.push(line) > MAX_TITLE_LINES) break;
     }
     if (!titles[0]) throw new HeadwayError("invalid", `${name} has no jobs to replay.`);

@@ -3,6 +3,7 @@
 import { HeadwayError } from "../../backend/errors.js";
 import type { Resources } from "../../engine/model.js";
 import { CPU, GPU, MEMORY } from "../../engine/resources/units.js";
+import type { Advice } from "../advice.js";
 import { HEAP_BYTES, heapBudget, MORE_HEAP_ADVICE } from "../heap.js";
 import type { ColumnUse, Demand, Trace, TraceJob } from "../trace.js";
 import { countOf, describeSkipped, formatCount } from "../wording.js";
@@ -54,7 +55,10 @@ export class TraceBuilder {
   #damagedName: string | undefined;
   #bytesLeft = heapBudget();
 
-  constructor(private readonly name: string) {}
+  constructor(
+    private readonly name: string,
+    readonly advice: Advice,
+  ) {}
 
   get jobs(): readonly TraceJob[] {
     return this.#jobs;
@@ -106,7 +110,7 @@ export class TraceBuilder {
     const { name, notes, machine } = this;
     if (this.#raisedLimits > this.#jobs.length / 2) {
       notes.push(
-        "Most limits are below their job's run time, and were raised to it. Check --unit limit=min.",
+        `Most limits are below their job's run time, and were raised to it. ${this.advice.setUnit("limit", "min")}`,
       );
     }
     if (this.#damagedName) {
@@ -141,7 +145,7 @@ export class TraceBuilder {
     const queue = this.#share(this.#queues, name === "root" ? "root-jobs" : name, line);
     if (this.#queues.size <= MAX_QUEUES) return queue;
     const most = formatCount(MAX_QUEUES);
-    throw new LineError(line, `the limit is ${most} queues. Name another column with --column queue=NAME.`);
+    throw new LineError(line, `the limit is ${most} queues. ${this.advice.checkColumn("queue")}`);
   }
 
   #demandOf(row: JobRow, line: number): Demand {

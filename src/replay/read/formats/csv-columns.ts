@@ -1,6 +1,7 @@
 /** Which column of a CSV holds what: by its name, unless its values say otherwise. */
 
 import { likelyName } from "../../../manifest/likely-name.js";
+import { adviceOf } from "../../advice.js";
 import { TRACE_FIELDS, type TraceField } from "../options.js";
 import { type Column, type Header, keyOf, type Suits, wordsOf } from "../table/header.js";
 import type { Row } from "../table/row.js";
@@ -130,7 +131,7 @@ function doubtsAbout(header: Header, columns: Columns): string[] {
       ? undefined
       : (resource?.[0] ?? likelyName(title, misspelt));
     return meant
-      ? [`Column ${quoted(title)} was ignored. If it is ${meant}, add --column ${meant}=${title}.`]
+      ? [`Column ${quoted(title)} was ignored. ${adviceOf(header.options).useColumn(meant, title)}`]
       : [];
   });
 }

@@ -16,8 +16,8 @@ export function csvJobs(
 ): TableFormat<JobOrCause> {
   const columns = findColumns(header, sample, trace.notes);
   const { id, submit, duration, start, end } = columns;
-  if (!submit) throw header.missing("submit", "Name it with --column submit=NAME.");
-  if (!duration && !(start && end)) throw header.missing("duration", "Name it with --column duration=NAME.");
+  if (!submit) throw header.missing("submit", trace.advice.nameColumns("submit"));
+  if (!duration && !(start && end)) throw header.missing("duration", trace.advice.nameColumns("duration"));
   // Philly gives a job's GPUs without saying on how many machines they were.
   const unknownSpan = isPhilly(header) ? "as-needed" : undefined;
 
@@ -57,7 +57,7 @@ export function csvJobs(
     trace.mayRepeat = isRecord && !idKey.endsWith("name");
     if (columns.memory?.scale === undefined && asksForMereBytes(trace.jobs)) {
       trace.notes.push(
-        "Memory was read as bytes, and no job asks for a megabyte. Add --unit memory=MiB or GiB.",
+        `Memory was read as bytes, and no job asks for a megabyte. ${trace.advice.setUnit("memory", "MiB", "GiB")}`,
       );
     }
   }

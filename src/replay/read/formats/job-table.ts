@@ -41,7 +41,10 @@ export function jobTable(
     allInSerialRange &&= submit.scale === undefined && time > SERIAL_DATES.from && time < SERIAL_DATES.to;
     // A time of day is a fraction with many digits, where seconds seldom have more than three.
     if (allInSerialRange && !row.doubt && time !== Number(time.toFixed(3))) {
-      serialFault ??= row.fault(submit, "looks like a spreadsheet's day number. Add --unit submit=d or =s.");
+      serialFault ??= row.fault(
+        submit,
+        `looks like a spreadsheet's day number. ${trace.advice.setUnit("submit", "d", "s")}`,
+      );
     }
   }
 

@@ -92,11 +92,7 @@ class SwfReader {
     const { queue = "", ...others } = options.columns ?? {};
     const isKnown = QUEUE_FIELDS.includes(queue.toLowerCase());
     if ((queue !== "" && !isKnown) || Object.keys({ ...others, ...options.units }).length > 0) {
-      const choices = QUEUE_FIELDS.join("|");
-      throw new HeadwayError(
-        "invalid",
-        `SWF has fixed columns and units, but for --column queue=${choices}.`,
-      );
+      throw new HeadwayError("invalid", trace.advice.fixedColumns(QUEUE_FIELDS));
     }
     this.#queueField = isKnown ? FIELD_NAMES.indexOf(queue.toLowerCase()) : undefined;
   }

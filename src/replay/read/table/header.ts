@@ -4,8 +4,10 @@ import { HeadwayError } from "../../../backend/errors.js";
 import { parseDuration } from "../../../manifest/duration.js";
 import { didYouMean } from "../../../manifest/likely-name.js";
 import { parseQuantity } from "../../../manifest/quantity.js";
+import { adviceOf } from "../../advice.js";
 import type { ColumnUse } from "../../trace.js";
-import type { ReadOptions, TraceField } from "../options.js";
+import { eitherOf } from "../../wording.js";
+import { type ReadOptions, type TraceField, UNIT_CHOICES } from "../options.js";
 import { LineError, quoted } from "../text-file.js";
 
 export interface Column {
@@ -30,20 +32,20 @@ const bytes = (unit: string): number | undefined =>
 const count = (unit: string): number | undefined =>
   /^(milli|millicores)$/.test(unit) ? 0.001 : /^(cores|count)$/.test(unit) ? 1 : undefined;
 
-/** For each field that can have a unit: how much one of a unit is, and units to suggest. */
-const UNITS: Readonly<Record<string, readonly [(unit: string) => number | undefined, string]>> = {
-  submit: [seconds, "s, ms, us, min, h or d"],
-  start: [seconds, "s, ms, us, min, h or d"],
-  end: [seconds, "s, ms, us, min, h or d"],
-  duration: [seconds, "s, ms, us, min, h or d"],
-  limit: [seconds, "s, ms, us, min, h or d"],
-  memory: [bytes, "B, MB, MiB, GB or GiB"],
-  cpus: [count, "count or milli"],
-  gpus: [count, "count or milli"],
+/** For each field that can have a unit: how much one of a unit is. */
+const UNITS: Readonly<Record<string, (unit: string) => number | undefined>> = {
+  submit: seconds,
+  start: seconds,
+  end: seconds,
+  duration: seconds,
+  limit: seconds,
+  memory: bytes,
+  cpus: count,
+  gpus: count,
 };
 
 function scaleOf(field: string, unit: string): number | undefined {
-  return /^[a-z]+$/.test(unit) ? UNITS[field]?.[0](unit.replace(/^in/, "")) : undefined;
+  return /^[a-z]+$/.test(unit) ? UNITS[field]?.(unit.replace(/^in/, "")) : undefined;
 }
 
 export function wordsOf(title: string): string[] {
@@ -135,7 +137,10 @@ export class Header {
   #findChosen(field: string, title: string): Column {
     const index = this.#keys.indexOf(keyOf(title));
     if (index < 0)
-      throw this.missing(quoted(title), `Check --column ${field}.${didYouMean(title, this.titles)}`);
+      throw this.missing(
+        quoted(title),
+        `${adviceOf(this.options).checkColumn(field)}${didYouMean(title, this.titles)}`,
+      );
     const words = wordsOf(title);
     return this.#column(field, index, words.length > 1 ? scaleOf(field, words.at(-1) ?? "") : undefined);
   }
@@ -149,7 +154,8 @@ export class Header {
     if (unit === undefined) return { index, title, field, scale: stated };
     const scale = scaleOf(field, unit.toLowerCase());
     if (scale !== undefined) return { index, title, field, scale };
-    const advice = UNITS[field] ? `Use ${UNITS[field][1]}.` : "It has no units.";
+    const choices = UNIT_CHOICES[field];
+    const advice = choices ? `Use ${eitherOf(choices)}.` : "It has no units.";
     throw new HeadwayError("invalid", `${quoted(unit)} is not a unit of ${field}. ${advice}`);
   }
 }

@@ -3,6 +3,7 @@
  * value in the file usually shows which. Until one does, they are read provisionally and `doubt` is set.
  */
 
+import { type Advice, adviceOf } from "../../advice.js";
 import type { ReadOptions } from "../options.js";
 import { parseDate } from "./dates.js";
 
@@ -22,6 +23,7 @@ export class NotationError extends Error {}
 export class Notation {
   /** What is unclear about a value that was read since this was last cleared. It follows the value. */
   doubt: string | undefined;
+  readonly advice: Advice;
   #mark: Mark | undefined;
   #dateOrder: DateOrder | undefined;
   #timeKind: TimeKind | undefined;
@@ -31,6 +33,7 @@ export class Notation {
     options: ReadOptions,
     private readonly separator: string,
   ) {
+    this.advice = adviceOf(options);
     this.#mark = options.decimal;
     this.#dateOrder = options.dateOrder;
   }
@@ -58,7 +61,7 @@ export class Notation {
       );
     }
     if (!this.#mark) {
-      this.doubt ??= `could be ${withPoint} or ${withComma}. Add --decimal point or --decimal comma.`;
+      this.doubt ??= `could be ${withPoint} or ${withComma}. ${this.advice.decimal}`;
     }
     return this.#mark === "comma" ? withComma : withPoint;
   }
@@ -78,7 +81,7 @@ export class Notation {
         throw new NotationError(`has the ${here} first, but the file's dates have the ${elsewhere} first.`);
       }
       if (this.#dateOrder) return this.#dateOrder;
-      this.doubt ??= "could have the day or the month first. Add --date-order dmy or --date-order mdy.";
+      this.doubt ??= `could have the day or the month first. ${this.advice.dateOrder}`;
       return Number.parseInt(text, 10) > 12 ? "dmy" : "mdy";
     });
   }

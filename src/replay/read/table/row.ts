@@ -73,7 +73,10 @@ export class Row {
     if (!column || !text) return undefined;
     const seconds = this.#number(column, text);
     if (seconds !== undefined && seconds > LATEST_LIKELY_SECOND && column.scale === undefined) {
-      throw this.fault(column, `is too large for seconds. Give its unit, as in --unit ${column.field}=ms.`);
+      throw this.fault(
+        column,
+        `is too large for seconds. ${this.notation.advice.setUnit(column.field, "ms")}`,
+      );
     }
     const time = seconds ?? this.#inNotation(column, () => this.notation.date(text));
     if (time === undefined) {
