@@ -14,6 +14,7 @@ import type {
   SignalRequest,
 } from "./job-options.js";
 import type { Ledger } from "./ledger.js";
+import type { NodeSurvey } from "./node-survey.js";
 
 export const JOB_STATES = [
   "pending",
@@ -135,6 +136,9 @@ export interface JobQuery extends JobFilter {
   readonly search?: string;
   /** Leaves out what this would select as `id`. */
   readonly except?: string;
+  /** Only the jobs on these nodes, or only degraded gangs. Only a backend with a `survey` is given these. */
+  readonly nodes?: ReadonlySet<string>;
+  readonly degraded?: true;
   /** Jobs come in submission order unless this is set. */
   readonly newestFirst?: boolean;
   readonly offset?: number;
@@ -284,6 +288,8 @@ export interface Backend {
   readonly accounts?: Accounts;
   /** Absent where the driver does not watch GPUs. */
   readonly gpus?: GpuControl;
+  /** Absent on one machine. */
+  readonly survey?: NodeSurvey;
 
   /** Where there are replicas: the place for the console's sign-outs. */
   readonly signOuts?: SharedText;

@@ -11,6 +11,8 @@ export interface GpuStatus {
   readonly uuid: string | undefined;
   readonly model: string | undefined;
   readonly state: GpuState;
+  /** Also where its state tells of a failure. */
+  readonly drained: boolean;
   /** A sentence on why it gets no job, if that is so. */
   readonly note: string | undefined;
   /** Those that hold it, and those that use it without. */

@@ -26,6 +26,7 @@ import { checkMayDelete, QueueEditor } from "./api/queue-editor.js";
 import { ConfigMapText } from "./api/shared-text.js";
 import { refineReason } from "./cluster/reasons.js";
 import { JobRecords } from "./driver/job-records.js";
+import { ClusterSurvey } from "./driver/node-survey.js";
 import { rehearseSubmission } from "./driver/rehearsal.js";
 import { Scheduler, type SchedulerOptions } from "./driver/scheduler.js";
 import { ClusterLedger } from "./ledger/ledger.js";
@@ -99,6 +100,7 @@ class KubernetesBackend implements Backend {
   readonly engine: Engine;
   readonly ledger: ClusterLedger;
   readonly signOuts: ConfigMapText;
+  readonly survey: ClusterSurvey;
   private readonly listeners = new Set<(event: BackendEvent) => void>();
   private readonly scheduler: Scheduler;
   private readonly records: JobRecords;
@@ -129,6 +131,7 @@ class KubernetesBackend implements Backend {
     });
     this.engine = this.scheduler.engine;
     this.records = new JobRecords(this.scheduler.cluster, () => this.now());
+    this.survey = new ClusterSurvey(this.scheduler.cluster.placement);
     this.editor = new QueueEditor(client);
     this.identities = new Identities(client, this.scheduler.cluster.jobs.namespaces);
   }

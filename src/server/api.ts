@@ -7,13 +7,16 @@
 import type { z } from "zod";
 import type { PublicAddress } from "../backend/backend.js";
 import type { Comparison } from "../replay/comparison.js";
+import type { ColumnUse } from "../replay/trace.js";
 import type * as access from "./schemas/access.js";
 import type * as cluster from "./schemas/cluster.js";
 import type * as common from "./schemas/common.js";
+import type * as compare from "./schemas/compare.js";
 import type * as gpus from "./schemas/gpus.js";
 import type * as jobOptions from "./schemas/job-options.js";
 import type * as jobs from "./schemas/jobs.js";
 import type * as queues from "./schemas/queues.js";
+import type * as topology from "./schemas/topology.js";
 import type * as usage from "./schemas/usage.js";
 
 /** What a running server writes to `server.json`. */
@@ -74,7 +77,20 @@ export type Timeline = z.output<typeof cluster.timeline>;
 export type TimelineJob = z.output<typeof cluster.timelineJob>;
 export type ChangeNotice = z.output<typeof cluster.changeNotice>;
 
+export type Topology = z.output<typeof topology.topology>;
+export type Domain = z.output<typeof topology.domain>;
+export type PlacedNode = z.output<typeof topology.placedNode>;
+export type PlacedNodes = z.output<typeof topology.placedNodes>;
+
+/** A line of a comparison's answer with `progress`. The last has the comparison, or a refusal. */
+export type CompareNews =
+  | { readonly columns: ColumnUse }
+  | { readonly progress: number }
+  | { readonly comparison: Comparison }
+  | { readonly refusal: string };
+
 export type Usage = z.output<typeof usage.usage>;
+export type UsageSeries = z.output<typeof usage.usageSeries>;
 export type Run = z.output<typeof usage.run>;
 
 type DryRun = { dryRun?: boolean };
@@ -118,6 +134,7 @@ export interface Routes {
   "GET /history": { query: z.input<typeof usage.historyQuery>; response: string };
   "GET /runs": { query: z.input<typeof usage.historyQuery>; response: { runs: Run[] } };
   "GET /usage": { query: z.input<typeof usage.usageQuery>; response: Usage };
+  "GET /usage/series": { query: z.input<typeof usage.seriesQuery>; response: UsageSeries };
 
   "GET /queues": { response: QueueList };
   "GET /queues/:name": { response: Queue };
@@ -132,6 +149,8 @@ export interface Routes {
   "GET /strategies": { response: StrategyList };
 
   "GET /nodes": { response: NodeList };
+  "GET /topology": { query: z.input<typeof topology.topologyQuery>; response: Topology };
+  "GET /topology/nodes": { query: z.input<typeof topology.placedNodesQuery>; response: PlacedNodes };
   "GET /gpus": { response: GpuList };
   /** These two answer with the GPUs that were named. */
   "POST /gpus/drain": { body: GpuSelection; response: GpuList };
@@ -141,7 +160,7 @@ export interface Routes {
    * Replays the body (a trace file as `application/octet-stream`), or without one this server's history,
    * under every strategy.
    */
-  "POST /compare": { query: { name?: string; cpus?: number; gpus?: number }; response: Comparison };
+  "POST /compare": { query: z.input<typeof compare.compareQuery>; response: Comparison };
   /** Server-sent events: unnamed messages whose data is a `ChangeNotice`, at most two a second. */
   "GET /events": { response: ChangeNotice };
 

@@ -16,6 +16,7 @@ import { Hindsight } from "./forecast/hindsight.js";
 import { Notices } from "./notices.js";
 import { sessionRoutes, userRoutes } from "./routes/access.js";
 import { clusterRoutes } from "./routes/cluster.js";
+import { compareRoutes } from "./routes/compare.js";
 import { consoleRoutes } from "./routes/console.js";
 import { gpuRoutes } from "./routes/gpus.js";
 import { jobChangeRoutes } from "./routes/job-changes.js";
@@ -23,6 +24,7 @@ import { jobControlRoutes } from "./routes/job-control.js";
 import { jobRoutes } from "./routes/jobs.js";
 import { monitoringRoutes } from "./routes/monitoring.js";
 import { queueChangeRoutes, queueRoutes } from "./routes/queues.js";
+import { topologyRoutes } from "./routes/topology.js";
 import { usageRoutes } from "./routes/usage.js";
 import { errorBody } from "./schemas/common.js";
 import { requestValidator } from "./validation.js";
@@ -44,6 +46,8 @@ const API_ROUTES = [
   queueRoutes,
   queueChangeRoutes,
   clusterRoutes,
+  topologyRoutes,
+  compareRoutes,
   usageRoutes,
   gpuRoutes,
   userRoutes,

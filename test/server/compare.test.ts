@@ -38,3 +38,28 @@ test("the server's own history is a trace, and is replayed on its own machine", 
   expect(rows[0]).toMatch(/^id,submit,duration/);
   expect(await server.api("POST", "/compare")).toMatchObject({ jobs: 3, skipped: 0, capacity: { cpu: 8 } });
 });
+
+test("a size changes that much of the machine, and leaves the rest as it was", async () => {
+  const server = await freshServer();
+  await server.untilState(await server.submit("sleep 0.05"), "succeeded");
+  const own = await server.api("POST", "/compare");
+  const resized = await server.api("POST", "/compare?gpus=3");
+  expect(resized.capacity).toEqual({ ...own.capacity, "nvidia.com/gpu": 3 });
+  expect(Object.keys(resized.capacity).sort()).toEqual(["cpu", "memory", "nvidia.com/gpu"]);
+
+  const swf = Buffer.from("; MaxProcs: 16\n1 0 0 10 4 -1 -1 4 20 -1 1 1 1 1 1 1 -1 -1\n");
+  expect((await server.api("POST", "/compare?gpus=2", swf)).capacity).toEqual({
+    cpu: 16,
+    "nvidia.com/gpu": 2,
+  });
+
+  const nodes = "name,cpus,gpus\na,8,2\nb,8,2\n";
+  const onNodes = (query: string) =>
+    server.api("POST", `/compare?nodesBytes=${nodes.length}&${query}`, Buffer.from(nodes + TRACE));
+  expect(await onNodes("gpus=4")).toMatchObject({ nodes: 2, skippedByCause: { oversized: 1 } });
+  expect(await onNodes("gpus=5")).toMatchObject({
+    nodes: 1,
+    capacity: { cpu: 16, "nvidia.com/gpu": 5 },
+    notes: [expect.stringContaining("the 2 nodes were pooled")],
+  });
+});

@@ -4,7 +4,7 @@ import type { JobEvent, JobQuery, JobRecord, PodHealth } from "../../backend/bac
 import { hasWords, searchWords } from "../../backend/job-search.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { bySubmission, type Group } from "../cluster/group.js";
-import { podHealth } from "../cluster/pod-health.js";
+import { podHealth, whyDegraded } from "../cluster/pod-health.js";
 import { POD_SLOTS } from "../objects/requests.js";
 
 /** Kubernetes keeps no deleted job. These stay, so that `wait` and `why` can still tell what became of one. */
@@ -54,6 +54,8 @@ export class JobRecords {
           group !== leftOut &&
           hasWords({ id: group.id, alias: group.naming.name, text: group.id.toLowerCase() }, words),
       )
+      .filter((group) => !query.nodes || runsOn(group, query.nodes))
+      .filter((group) => !query.degraded || whyDegraded(group, this.cluster) !== undefined)
       .sort(bySubmission);
     if (newestFirst) matching.reverse();
     return {
@@ -89,6 +91,10 @@ export class JobRecords {
 
 function isShown(group: Group): boolean {
   return group.state !== undefined && (group.strangers === 0 || group.members.size > 0);
+}
+
+function runsOn({ members }: Group, nodes: ReadonlySet<string>): boolean {
+  return [...members.values()].some(({ node }) => node !== undefined && nodes.has(node));
 }
 
 function recordOf(group: Group, pods: PodHealth | undefined): JobRecord {

@@ -68,9 +68,9 @@ export function advance(totals: Totals, spans: Iterable<Span>, now: number): Tot
 /** A bucket that lies partly within the period counts in proportion. */
 export function addUse(tally: Tally, buckets: readonly Bucket[], period: Period): void {
   const seen = new Set<string>();
-  for (const bucket of [...buckets].sort((a, b) => a.from - b.from)) {
+  const within = buckets.filter(({ from, until }) => from < period.until && until > period.since);
+  for (const bucket of within.sort((a, b) => a.from - b.from)) {
     const { from, until, user, queue } = bucket;
-    if (from >= period.until || until <= period.since) continue;
     const jobs = bucket.started + (seen.has(`${queue} ${user}`) ? 0 : bucket.carried);
     seen.add(`${queue} ${user}`);
     tally.add(bucket, jobs, bucket.seconds, until > from ? overlap(from, until, period) / (until - from) : 1);

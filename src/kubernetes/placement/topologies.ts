@@ -22,6 +22,7 @@ export class Topologies {
   private readonly hyperNodes: Tracked<HyperNode>;
   private readonly members: Selections<Node, HyperNode>;
   private builtTree: HyperNodeTree | undefined;
+  private sharedLabels: readonly string[] | undefined;
   private readonly published = new Map<string, TopologySpec>();
   /** The names of those that are up to date. */
   private readonly current = new Set<string>();
@@ -47,6 +48,16 @@ export class Topologies {
   /** Which HyperNodes are left out, and why. */
   problems(): readonly string[] {
     return this.tree().problems;
+  }
+
+  tiers(): HyperNodeTree["levels"] {
+    return this.tree().levels;
+  }
+
+  /** The labels that divide the nodes into groups: neither all alike, nor each by itself. */
+  groupingLabels(): readonly string[] {
+    this.sharedLabels ??= findGroupingLabels([...this.members.items.values()]);
+    return this.sharedLabels;
   }
 
   /** Of several wishes, a hard one goes before a soft one. */
@@ -130,9 +141,23 @@ export class Topologies {
 
   private outdate(): void {
     this.builtTree = undefined;
+    this.sharedLabels = undefined;
     this.current.clear();
     this.tracker.changed("topology");
   }
+}
+
+function findGroupingLabels(nodes: readonly Node[]): string[] {
+  const values = new Map<string, Set<string>>();
+  for (const { labels } of nodes) {
+    for (const [key, value] of Object.entries(labels)) {
+      if (value) values.set(key, (values.get(key) ?? new Set<string>()).add(value));
+    }
+  }
+  const isOnAll = (key: string): boolean => nodes.every(({ labels }) => labels[key]);
+  return [...values].flatMap(([key, { size }]) =>
+    size < nodes.length && (size > 1 || !isOnAll(key)) ? key : [],
+  );
 }
 
 function lacks(what: string): Confinement {

@@ -81,6 +81,7 @@ export class Gpus implements GpuControl {
         uuid: device.board && device.name,
         model: device.model,
         state: outage?.state ?? (jobs.length > 0 ? "allocated" : "free"),
+        drained: pool.drained.has(device.name ?? ""),
         note: outage && `It ${outage.cause}.`,
         jobs,
         strays: (device.strays ?? []).map(toRecord),

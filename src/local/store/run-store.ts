@@ -34,6 +34,8 @@ const QUEUED_AT = `coalesce(
 /** The ledger's SQL. Its rows stand alone, so that they outlive the pruning of their jobs. */
 export class RunStore {
   private readonly sql;
+  /** By the id before each whole stretch of rows, which never change: the time that its runs span. */
+  private readonly spans = new Map<number, Period>();
 
   constructor(database: Database) {
     this.sql = prepareOnce(database);
@@ -86,13 +88,24 @@ export class RunStore {
        GROUP BY user, queue, resources`,
     );
     for (let after = 0; after < lastId; after += STRETCH) {
-      const sums = sum.all({ ...period, after, through: Math.min(lastId, after + STRETCH) });
+      const through = Math.min(lastId, after + STRETCH);
+      const { since, until } = through < lastId ? this.spanOfStretch(after) : period;
+      const sums = since < period.until && until > period.since ? sum.all({ ...period, after, through }) : [];
       for (const row of sums as (RunRow & GpuWaste & { jobs: number; seconds: number })[]) {
         tally.add(row, row.jobs, JSON.parse(row.resources), row.seconds);
         yield;
       }
       yield;
     }
+  }
+
+  private spanOfStretch(after: number): Period {
+    const read = this.sql(
+      "SELECT min(started_at) AS since, max(ended_at) AS until FROM runs WHERE id > ? AND id <= ?",
+    );
+    const span = this.spans.get(after) ?? (read.get(after, after + STRETCH) as Period);
+    this.spans.set(after, span);
+    return span;
   }
 
   /** For the engine. Runs that are alike, and within a tenth as old and a half as long, come as one. */

@@ -1,19 +1,13 @@
 import { PassThrough } from "node:stream";
-import { z } from "zod";
 import { visibleTo } from "../access/visibility.js";
-import { Comparer } from "../compare/comparer.js";
 import type { App, Context } from "../context.js";
-import { compareQuery, nodeList, timeline, timelineQuery } from "../schemas/cluster.js";
+import { nodeList, timeline, timelineQuery } from "../schemas/cluster.js";
 import { streamOf } from "../schemas/common.js";
 import { holdOpen } from "../streaming.js";
 import { viewNodes } from "../views/cluster.js";
 import { viewTimeline } from "../views/timeline.js";
 
-const MAX_TRACE_BYTES = 64 * 1024 * 1024;
-
-export function clusterRoutes(app: App, context: Context): void {
-  const { backend, forecaster, notices } = context;
-
+export function clusterRoutes(app: App, { backend, forecaster, notices }: Context): void {
   app.get("/nodes", { schema: { summary: "Nodes and their use", response: { 200: nodeList } } }, () => ({
     nodes: viewNodes(backend),
   }));
@@ -44,39 +38,6 @@ export function clusterRoutes(app: App, context: Context): void {
       holdOpen(reply);
       notices.add(stream);
       return reply.type("text/event-stream").header("x-accel-buffering", "no").send(stream);
-    },
-  );
-
-  app.register(async (scope: App) => compareRoute(scope, context));
-}
-
-function compareRoute(app: App, context: Context): void {
-  const comparer = new Comparer(context);
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
-
-  app.post(
-    "/compare",
-    {
-      bodyLimit: MAX_TRACE_BYTES,
-      // Before the upload is read, so that only one is ever in memory.
-      onRequest: async (_request, reply) => {
-        reply.raw.once("close", comparer.takeTurn());
-      },
-      schema: {
-        summary: "Replay a trace under every strategy",
-        description:
-          "The body is a trace file in any format that `headway simulate` reads. Without one, this server's history is replayed.",
-        querystring: compareQuery,
-        response: { 200: z.unknown().describe("As `headway simulate -o json` prints it") },
-      },
-    },
-    ({ body, query, caller }, reply) => {
-      const signal = holdOpen(reply);
-      const hasUpload = Buffer.isBuffer(body) && (body.length > 0 || query.name !== undefined);
-      return hasUpload
-        ? comparer.compareUpload(body, query, signal)
-        : comparer.compareHistory(visibleTo(caller, context.backend), query, signal);
     },
   );
 }

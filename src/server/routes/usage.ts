@@ -1,17 +1,15 @@
 import { Readable } from "node:stream";
 import type { Backend, Caller } from "../../backend/backend.js";
-import { addScaled, addWaste, type Ledger, type Use } from "../../backend/ledger.js";
-import { CPU, GPU } from "../../engine/index.js";
+import type { Ledger } from "../../backend/ledger.js";
 import { historyCsv } from "../../replay/history.js";
 import { concealFrom, visibleTo } from "../access/visibility.js";
 import type { Run, Usage } from "../api.js";
 import type { App, Context } from "../context.js";
 import { streamOf } from "../schemas/common.js";
-import { historyQuery, runList, usage, usageQuery } from "../schemas/usage.js";
+import { historyQuery, runList, seriesQuery, usage, usageQuery, usageSeries } from "../schemas/usage.js";
 import { viewJob } from "../views/jobs.js";
+import { groupUse, viewSeries } from "../views/usage.js";
 import { isoTimeOrNull } from "../views/values.js";
-
-type Row = Usage["usage"][number];
 
 /** The routes that read the ledger. */
 export function usageRoutes(app: App, { backend }: Context): void {
@@ -22,8 +20,20 @@ export function usageRoutes(app: App, { backend }: Context): void {
     { schema: { summary: "Who used what", querystring: usageQuery, response: { 200: usage } } },
     async ({ query: { since = 0, until = backend.now(), by }, caller }): Promise<Usage> => ({
       knownSince: isoTimeOrNull(backend.ledger.knownSince?.use),
-      usage: groupBy(by, await ledgerOf(caller).use({ since, until })),
+      usage: groupUse(by, await ledgerOf(caller).use({ since, until })),
     }),
+  );
+
+  app.get(
+    "/usage/series",
+    {
+      schema: {
+        summary: "Who used what, over time",
+        querystring: seriesQuery,
+        response: { 200: usageSeries },
+      },
+    },
+    ({ query, caller }) => viewSeries(ledgerOf(caller), query),
   );
 
   app.get(
@@ -55,23 +65,6 @@ export function usageRoutes(app: App, { backend }: Context): void {
         .type("application/json; charset=utf-8")
         .send(Readable.from(runListJson(backend, caller, since), { objectMode: false })),
   );
-}
-
-function groupBy(by: "user" | "queue", uses: readonly Use[]): Row[] {
-  const rows = new Map<string, Row>();
-  for (const use of uses) {
-    const sum = rows.get(use[by]);
-    const { jobs = 0, seconds = {} } = sum ?? {};
-    rows.set(use[by], {
-      name: use[by],
-      jobs: jobs + use.jobs,
-      seconds: addScaled(seconds, use.seconds, 1),
-      ...addWaste(sum, use),
-    });
-  }
-  const more = (a: Row, b: Row, resource: string): number =>
-    (b.seconds[resource] ?? 0) - (a.seconds[resource] ?? 0);
-  return [...rows.values()].sort((a, b) => more(a, b, GPU) || more(a, b, CPU) || (a.name < b.name ? -1 : 1));
 }
 
 async function* runListJson(backend: Backend, caller: Caller, since: number): AsyncGenerator<string> {

@@ -40,14 +40,6 @@ export const timeline = z.object({
   assumption: z.string(),
 });
 
-const amount = z.coerce.number<number>().positive();
-
-export const compareQuery = z.strictObject({
-  name: z.string().max(255).optional().describe("The uploaded file's name, for messages"),
-  cpus: amount.optional().describe("With `gpus`: the size of the machine to replay on"),
-  gpus: amount.optional(),
-});
-
 export const changeNotice = z.object({
   topics: z.array(z.enum(["jobs", "queues", "forecast"])),
 });

@@ -10,9 +10,15 @@ export const gpu = z.object({
   state: z
     .enum(GPU_STATES)
     .describe("`foreign` is in use outside Headway, or by a job that was not given it"),
+  drained: z.boolean().describe("Also where its state is `failed`"),
   note: z.string().nullable().describe("Why it gets no job"),
   jobs: z.array(z.string()).describe("The ids of the jobs that hold it"),
   users: z.array(z.string()).describe("Whose those are"),
+  holders: z
+    .array(
+      z.object({ id: z.string(), name: z.string(), user: z.string(), queue: z.string(), share: z.number() }),
+    )
+    .describe("More of those jobs. `share` is the part of this GPU that each holds"),
   utilization: z.number().nullable().describe("Percent"),
   memoryUsed: z.number().nullable().describe("Bytes"),
   memoryTotal: z.number().nullable().describe("Bytes"),

@@ -1,10 +1,14 @@
 import { z } from "zod";
-import { resources, time } from "./common.js";
+import { resources, time, wholeNumber } from "./common.js";
 import { job } from "./jobs.js";
 
 const instant = z.iso
   .datetime({ offset: true, error: "must be an ISO 8601 time with its zone, like 2026-03-01T00:00:00Z" })
   .transform((text) => Date.parse(text) / 1000);
+
+const MAX_STEPS = 100;
+
+const by = z.enum(["user", "queue"]).default("user");
 
 const knownSince = time.nullable().describe("On Kubernetes: it may know nothing of what came before");
 
@@ -12,7 +16,7 @@ export const usageQuery = z
   .strictObject({
     since: instant.optional().describe("Default: the beginning"),
     until: instant.optional().describe("Default: now"),
-    by: z.enum(["user", "queue"]).default("user"),
+    by,
   })
   .refine(({ since = 0, until = Infinity }) => since < until, {
     path: ["until"],
@@ -38,6 +42,30 @@ export const usage = z.object({
       }),
     )
     .describe("The greatest use first"),
+});
+
+export const seriesQuery = z.strictObject({
+  edges: z
+    .string()
+    .transform((text) => text.split(","))
+    .pipe(
+      z
+        .array(instant)
+        .min(2)
+        .max(MAX_STEPS + 1),
+    )
+    .refine((edges) => edges.every((edge, index) => edge > (edges[index - 1] ?? -Infinity)), "must rise")
+    .describe("Times, separated by commas. Each step lasts from one to the next"),
+  by,
+  resource: z.string().max(317).default("nvidia.com/gpu"),
+  limit: wholeNumber.max(100).default(10).describe("How many get a series of their own"),
+});
+
+const perStep = z.array(z.number()).describe("Resource-seconds, for each step");
+
+export const usageSeries = z.object({
+  series: z.array(z.object({ name: z.string(), seconds: perStep })).describe("The greatest use first"),
+  others: perStep.nullable().describe("Of all the rest together, if there are more"),
 });
 
 export const historyQuery = z.strictObject({
