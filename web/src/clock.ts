@@ -28,3 +28,8 @@ export function setServerTime(serverMs: number): void {
 export function useNow(): number {
   return useSyncExternalStore(subscribe, () => nowMs);
 }
+
+/** The same, outside a render. */
+export function serverNow(): number {
+  return Date.now() + skewMs;
+}

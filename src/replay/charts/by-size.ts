@@ -2,11 +2,12 @@
 
 import { scaleBand, scaleLog } from "d3-scale";
 import type { Comparison } from "../comparison.js";
-import { countOf, formatWait, nameOf } from "../wording.js";
+import { countOf, formatCount, formatWait, nameOf } from "../wording.js";
 import { drawing, element, FAINT_TEXT, type Layout, rowName, type SvgNode, text } from "./svg.js";
 
 const HEADING_HEIGHT = 50;
 const ROW_HEIGHT = 28;
+const ROOM_FOR_NOUN = 72;
 const SHADE = "#e4572e";
 /** Any darker, and the figures would be hard to read. */
 const DARKEST = 0.62;
@@ -25,14 +26,14 @@ export function drawBySize(comparison: Comparison, layout: Layout, figure: "mean
   const leftOf = (size: string): number => columns(size) ?? 0;
   const middleOf = (size: string): number => leftOf(size) + columns.bandwidth() / 2;
   const shadeOf = shading(results.flatMap((result) => result.bySize.map((group) => group[figure])));
-  const centred = { "text-anchor": "middle", "font-size": Math.min(12, columns.bandwidth() / 5) };
-  const small = { ...centred, "font-size": Math.min(12, columns.bandwidth() / 6.5) };
+  const centred = { "text-anchor": "middle", "font-size": Math.min(12, columns.bandwidth() / 4.4) };
+  const count = columns.bandwidth() < ROOM_FOR_NOUN ? formatCount : (jobs: number) => countOf(jobs, "job");
 
   const headings = sizes.flatMap(({ size, jobs }) => [
     ...size
       .split(/ (.*)/, 2)
       .map((word, line) => text(middleOf(size), 8 + 14 * line, word, { ...centred, "font-weight": 600 })),
-    text(middleOf(size), 37, countOf(jobs, "job"), { ...small, ...FAINT_TEXT }),
+    text(middleOf(size), 37, count(jobs), { ...centred, ...FAINT_TEXT }),
   ]);
   const rowHeight = nameHeight + ROW_HEIGHT;
   const rows = results.flatMap((result, row) => {

@@ -20,8 +20,10 @@ export interface Layout {
   readonly nameHeight: number;
 }
 
-export const WIDE: Layout = { width: 760, nameWidth: 270, nameHeight: 0 };
-export const NARROW: Layout = { width: 340, nameWidth: 0, nameHeight: 20 };
+export function layoutFor(width: number): Layout {
+  return width < 680 ? { width, nameWidth: 0, nameHeight: 20 } : { width, nameWidth: 270, nameHeight: 0 };
+}
+
 export const FONT_SIZE = 12;
 
 export const FAINT_TEXT = { "fill-opacity": 0.7 } as const;

@@ -1,11 +1,11 @@
 /** A comparison as one HTML file, with no scripts and nothing to fetch. */
 
-import { STRATEGY_SUMMARIES } from "../../engine/strategy-names.js";
 import { type Chart, drawCharts } from "../charts/index.js";
 import { escapeMarkup, toMarkup } from "../charts/svg.js";
 import type { Comparison } from "../comparison.js";
 import { describeColumns, nameOf } from "../wording.js";
-import { describeReplay, overallTable, queueTable, sizeTable, type TextTable, userTable } from "./tables.js";
+import { describeReplay, groupTables, overallTable, type TextTable } from "./tables.js";
+import { termsOf } from "./terms.js";
 
 const STYLE = `
 :root {
@@ -61,39 +61,23 @@ ul { margin: 8px 0 0; padding-left: 20px; }
 }
 `;
 
-const MOST_USERS = 50;
-
-const TERMS = {
-  Wait: "From submission to start. After a preemption, to the start of the run that finished.",
-  Slowdown: "Mean bounded slowdown: (wait + run time) / run time, with runs under 10 s counted as 10 s.",
-  Utilization: "Finished work over capacity, from the first submission to the last end.",
-  "Share received": "How much of what a queue deserved, and had jobs for, it really held.",
-  Fairness: "Jain's index of the queues' shares received: 1 when all fare alike.",
-  "Lighter half": "The mean wait of the jobs of the half of the users that used least.",
-  "Weighed wait":
-    "The geometric mean of each job size's mean and worst wait, where each user of a size counts alike. The lowest is recommended.",
-};
+/** Without scripts, a chart cannot be drawn to fit. It comes in these two widths. */
+const WIDE = 760;
+const NARROW = 340;
 
 export function renderReport(comparison: Comparison): string {
-  const { trace, results, notes, recommendation } = comparison;
-  const hasUsers = results.some((result) => result.byUser.length > 1);
-  const hasQueues = results.some((result) => result.byQueue.length > 1);
-  const strategies = Object.entries(STRATEGY_SUMMARIES).filter(([name]) =>
-    results.some((result) => result.strategy === name),
-  );
+  const { trace, notes, recommendation } = comparison;
   const parts = [
     recommendation &&
       `<section class="recommendation">${tag("h2", `Recommended: ${nameOf(recommendation)}`)}` +
         `${tag("p", recommendation.tradeOff)}${tag("p", recommendation.weighed, "caption")}</section>`,
     `<section><h2>All jobs</h2>${renderTable(overallTable(comparison))}</section>`,
     ...drawCharts(comparison).map(renderChart),
-    `<details><summary>All figures by job size</summary>${renderTable(sizeTable(comparison))}</details>`,
-    hasQueues &&
-      `<details><summary>All figures by queue</summary>${renderTable(queueTable(comparison))}</details>`,
-    hasUsers &&
-      `<details><summary>Figures by user</summary>${renderTable(userTable(comparison, MOST_USERS))}</details>`,
+    ...groupTables(comparison).map(
+      ([title, table]) => `<details>${tag("summary", title)}${renderTable(table)}</details>`,
+    ),
     `<section><h2>Notes</h2><ul>${[`Columns: ${describeColumns(comparison.columns)}`, ...notes].map((note) => tag("li", note)).join("")}</ul></section>`,
-    `<section><h2>Terms</h2>${renderTerms([...strategies, ...Object.entries(TERMS)])}</section>`,
+    `<section><h2>Terms</h2>${renderTerms(termsOf(comparison))}</section>`,
   ];
   return `<!doctype html>
 <html lang="en">
@@ -119,8 +103,8 @@ function tag(name: string, content: string, className?: string): string {
   return `<${name}${className ? ` class="${className}"` : ""}>${escapeMarkup(content)}</${name}>`;
 }
 
-function renderChart({ id, title, caption, wide, narrow }: Chart): string {
-  const drawings = `<div class="wide">${toMarkup(wide)}</div><div class="narrow">${toMarkup(narrow)}</div>`;
+function renderChart({ id, title, caption, draw }: Chart): string {
+  const drawings = `<div class="wide">${toMarkup(draw(WIDE))}</div><div class="narrow">${toMarkup(draw(NARROW))}</div>`;
   return `<section id="${id}">${tag("h2", title)}${tag("p", caption, "caption")}${drawings}</section>`;
 }
 

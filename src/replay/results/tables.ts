@@ -1,7 +1,7 @@
-/** A comparison as sentences and tables of text, which the terminal and the report each lay out. */
+/** A comparison as sentences and tables of text, which the terminal, the report and the console each lay out. */
 
 import { describeAmount } from "../../engine/resources/units.js";
-import type { Comparison, GroupFigures, StrategyResult } from "../comparison.js";
+import type { Comparison, GroupFigures, StrategyLabel, StrategyResult } from "../comparison.js";
 import {
   countOf,
   describeSkipped,
@@ -15,8 +15,11 @@ import {
 } from "../wording.js";
 
 export interface TextRow {
+  readonly strategy: StrategyLabel;
   readonly isRecommended: boolean;
   readonly cells: readonly string[];
+  /** The columns in which no strategy does better, and some do worse. */
+  readonly bestColumns?: readonly number[];
 }
 
 export interface TextTable {
@@ -26,16 +29,28 @@ export interface TextTable {
   readonly rows: readonly TextRow[];
 }
 
-const FIGURE_TITLES = ["Mean wait", "p99 wait", "Max wait", "Slowdown", "Utilization"];
+interface Figure<Of> {
+  readonly title: string;
+  readonly read: (figures: Of) => number;
+  readonly format: (value: number) => string;
+  /** Default: the least. */
+  readonly best?: (...values: number[]) => number;
+}
+
+const FIGURES: readonly Figure<GroupFigures>[] = [
+  { title: "Mean wait", read: (it) => it.meanWait, format: formatWait },
+  { title: "p99 wait", read: (it) => it.p99Wait, format: formatWait },
+  { title: "Max wait", read: (it) => it.maxWait, format: formatWait },
+  { title: "Slowdown", read: (it) => it.meanBoundedSlowdown, format: formatSlowdown },
+  { title: "Utilization", read: (it) => it.utilization, format: formatPercent, best: Math.max },
+];
+
+const FIGURE_TITLES = FIGURES.map(({ title }) => title);
+
+const MOST_USERS_ON_A_PAGE = 50;
 
 function figureCells(figures: GroupFigures): string[] {
-  return [
-    formatWait(figures.meanWait),
-    formatWait(figures.p99Wait),
-    formatWait(figures.maxWait),
-    formatSlowdown(figures.meanBoundedSlowdown),
-    formatPercent(figures.utilization),
-  ];
+  return FIGURES.map(({ read, format }) => format(read(figures)));
 }
 
 /** "8,000 jobs on 64 GPUs in 8 nodes. Skipped: 2 oversized." */
@@ -46,33 +61,63 @@ export function describeReplay({ jobs, capacity, nodes, skipped, skippedByCause 
 }
 
 /** Fairness is shown where there are several queues, and preemption where there was any. */
-export function overallTable(comparison: Comparison): TextTable {
-  const { results, resource, recommendation } = comparison;
-  const hasQueues = results.some((result) => result.byQueue.length > 1);
-  const hasFairShare = results.some(({ fairShare, lighterUsers }) => fairShare && lighterUsers);
+function overallFigures({ results, resource, recommendation }: Comparison): Figure<StrategyResult>[] {
   const hasPreemptions = results.some((result) => result.preemptions > 0);
+  const figures: (Figure<StrategyResult> | false | undefined)[] = [
+    ...FIGURES,
+    results.some(({ fairShare, lighterUsers }) => fairShare && lighterUsers) && {
+      title: "Lighter half",
+      read: (it) => it.lighterUsers?.meanWait ?? 0,
+      format: formatWait,
+    },
+    recommendation && { title: "Weighed wait", read: (it) => it.weighedWait, format: formatWait },
+    results.some((result) => result.byQueue.length > 1) && {
+      title: "Fairness",
+      read: (it) => it.fairness,
+      format: (index) => index.toFixed(3),
+      best: Math.max,
+    },
+    hasPreemptions && { title: "Preemptions", read: (it) => it.preemptions, format: formatCount },
+    hasPreemptions && {
+      title: "Lost work",
+      read: (it) => it.lostWork,
+      format: (work) => formatWork(work, resource),
+    },
+  ];
+  return figures.flatMap((figure) => figure || []);
+}
+
+export function overallTable(comparison: Comparison): TextTable {
+  const { results } = comparison;
+  const figures = overallFigures(comparison);
+  const bests = figures.map(({ read, format, best = Math.min }) => {
+    const text = format(best(...results.map(read)));
+    return results.every((result) => format(read(result)) === text) ? undefined : text;
+  });
   return {
-    titles: [
-      "Strategy",
-      ...FIGURE_TITLES,
-      ...(hasFairShare ? ["Lighter half"] : []),
-      ...(recommendation ? ["Weighed wait"] : []),
-      ...(hasQueues ? ["Fairness"] : []),
-      ...(hasPreemptions ? ["Preemptions", "Lost work"] : []),
-    ],
+    titles: ["Strategy", ...figures.map(({ title }) => title)],
     nameColumns: 1,
-    rows: results.map((result) => ({
-      isRecommended: isRecommended(comparison, result),
-      cells: [
-        nameOf(result),
-        ...figureCells(result),
-        ...(hasFairShare ? [formatWait(result.lighterUsers?.meanWait ?? 0)] : []),
-        ...(recommendation ? [formatWait(result.weighedWait)] : []),
-        ...(hasQueues ? [result.fairness.toFixed(3)] : []),
-        ...(hasPreemptions ? [formatCount(result.preemptions), formatWork(result.lostWork, resource)] : []),
-      ],
-    })),
+    rows: results.map((result) => {
+      const texts = figures.map(({ read, format }) => format(read(result)));
+      return {
+        ...rowOf(comparison, result, [nameOf(result), ...texts]),
+        bestColumns: texts.flatMap((text, index) => (text === bests[index] ? index + 1 : [])),
+      };
+    }),
   };
+}
+
+/** The tables that a page folds away: by job size, and by queue and by user where there are several. */
+export function groupTables(comparison: Comparison): (readonly [title: string, table: TextTable])[] {
+  const hasSeveral = (groups: "byQueue" | "byUser"): boolean =>
+    comparison.results.some((result) => result[groups].length > 1);
+  return [
+    ["All figures by job size", sizeTable(comparison)],
+    ...(hasSeveral("byQueue") ? [["All figures by queue", queueTable(comparison)] as const] : []),
+    ...(hasSeveral("byUser")
+      ? [["Figures by user", userTable(comparison, MOST_USERS_ON_A_PAGE)] as const]
+      : []),
+  ];
 }
 
 export function sizeTable(comparison: Comparison): TextTable {
@@ -107,6 +152,10 @@ export function userTable(comparison: Comparison, most: number): TextTable {
   };
 }
 
+function rowOf(comparison: Comparison, result: StrategyResult, cells: readonly string[]): TextRow {
+  return { strategy: result.strategy, isRecommended: isRecommended(comparison, result), cells };
+}
+
 type Group = readonly [name: string, figures: GroupFigures, ...extraCells: string[]];
 
 /** Group by group, so that the strategies stand side by side. A group is named in its first row only. */
@@ -122,7 +171,7 @@ function groupRows(comparison: Comparison, groupsOf: (result: StrategyResult) =>
         ...figureCells(figures),
         ...extraCells,
       ];
-      rows[index] = [...(rows[index] ?? []), { isRecommended: isRecommended(comparison, result), cells }];
+      rows[index] = [...(rows[index] ?? []), rowOf(comparison, result, cells)];
     }
   }
   return rows.flat();

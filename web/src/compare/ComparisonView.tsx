@@ -1,29 +1,14 @@
 import { Award } from "lucide-react";
-import { createElement, type ReactNode } from "react";
-import { describeAmount } from "../../../src/engine/resources/units";
-import { drawCharts, type SvgNode, strategyColor } from "../../../src/replay/charts/index";
-import type { Comparison, StrategyResult } from "../../../src/replay/comparison";
-import {
-  describeColumns,
-  formatPercent,
-  formatSlowdown,
-  formatWait,
-  isRecommended,
-  nameOf,
-} from "../../../src/replay/wording";
-import { countOf, formatCount } from "../format";
-import { Badge } from "../ui/Badge";
+import { createElement, Fragment, memo, type ReactNode } from "react";
+import { drawCharts, type SvgNode } from "../../../src/replay/charts/index";
+import type { Comparison } from "../../../src/replay/comparison";
+import { describeReplay, groupTables, overallTable } from "../../../src/replay/results/tables";
+import { termsOf } from "../../../src/replay/results/terms";
+import { describeColumns, nameOf } from "../../../src/replay/wording";
 import { Callout } from "../ui/Callout";
 import { Card } from "../ui/Card";
-
-const COLUMNS = [
-  { label: "Mean wait", figure: "meanWait", format: formatWait, best: Math.min },
-  { label: "p99 wait", figure: "p99Wait", format: formatWait, best: Math.min },
-  { label: "Longest wait", figure: "maxWait", format: formatWait, best: Math.min },
-  { label: "Bounded slowdown", figure: "meanBoundedSlowdown", format: formatSlowdown, best: Math.min },
-  { label: "Utilisation", figure: "utilization", format: formatPercent, best: Math.max },
-  { label: "Weighed wait", figure: "weighedWait", format: formatWait, best: Math.min },
-] as const;
+import { Fitted } from "../ui/Fitted";
+import { FigureTable } from "./FigureTable";
 
 /** React spells `text-anchor` as `textAnchor`. */
 function reactName(attribute: string): string {
@@ -31,89 +16,64 @@ function reactName(attribute: string): string {
   return attribute.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 }
 
-function draw(node: SvgNode | string): ReactNode {
+function toElement(node: SvgNode | string): ReactNode {
   if (typeof node === "string") return node;
   const attributes = Object.entries(node.attributes).map(([name, value]) => [reactName(name), value]);
-  return createElement(node.tag, Object.fromEntries(attributes), ...node.children.map(draw));
+  return createElement(node.tag, Object.fromEntries(attributes), ...node.children.map(toElement));
 }
 
-function Figures({ result, all }: { result: StrategyResult; all: readonly StrategyResult[] }): ReactNode {
-  return COLUMNS.map(({ figure, format, best }) => {
-    const text = format(result[figure]);
-    const isBest = text === format(best(...all.map((other) => other[figure])));
-    return (
-      <td key={figure} className="number">
-        {isBest ? <strong className="best">{text}</strong> : text}
-      </td>
-    );
-  });
-}
-
-export function ComparisonView({ comparison }: { comparison: Comparison }): ReactNode {
-  const { results, recommendation, resource } = comparison;
-  const machine = describeAmount(resource, comparison.capacity[resource] ?? Infinity);
-  const skips = Object.entries(comparison.skippedByCause).map(
-    ([cause, count]) => `${formatCount(count)} ${cause}`,
-  );
+export const ComparisonView = memo(function ComparisonView({
+  comparison,
+}: {
+  comparison: Comparison;
+}): ReactNode {
+  const { trace, results, recommendation, columns, notes } = comparison;
   return (
     <>
       {recommendation && (
-        <Callout tone="good" icon={Award}>
+        <Callout tone="good" icon={Award} role="status">
           <strong>Recommended: {nameOf(recommendation)}.</strong> {recommendation.tradeOff}{" "}
           {recommendation.weighed}
         </Callout>
       )}
       <Card
-        title={`${comparison.trace}: ${countOf(comparison.jobs, "job")} on ${machine}`}
+        title={`${trace}: ${describeReplay(comparison)}`}
         aside={<p className="muted small">The best of each column is in bold.</p>}
       >
-        <div className="table-scroll">
-          <table className="table" aria-label="Results by strategy">
-            <thead>
-              <tr>
-                <th scope="col">Strategy</th>
-                {COLUMNS.map(({ label }) => (
-                  <th key={label} scope="col" className="number">
-                    {label}
-                  </th>
-                ))}
-              </tr>
-            </thead>
-            <tbody>
-              {results.map((result) => (
-                <tr key={result.strategy}>
-                  <th scope="row">
-                    <div className="strategy-name">
-                      <span className="swatch" style={{ background: strategyColor(result.strategy) }} />
-                      <span className="name">{result.strategy}</span>
-                      {isRecommended(comparison, result) && <Badge tone="good">Recommended</Badge>}
-                    </div>
-                  </th>
-                  <Figures result={result} all={results} />
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
+        <FigureTable label="Results by strategy" table={overallTable(comparison)} replays={results.length} />
       </Card>
-      <ul className="muted small">
-        <li>Columns: {describeColumns(comparison.columns)}</li>
-        {skips.length > 0 && <li>Skipped: {skips.join("; ")}.</li>}
-        {comparison.notes.map((note) => (
+      <ul className="muted small compare-notes" aria-label="Notes">
+        {[...new Set([`Columns: ${describeColumns(columns)}`, ...notes])].map((note) => (
           <li key={note}>{note}</li>
         ))}
       </ul>
       <div className="charts">
-        {drawCharts(comparison).map(({ id, title, caption, wide, narrow }) => (
+        {drawCharts(comparison).map(({ id, title, caption, draw }) => (
           <Card key={id} title={title}>
             <figure className="card-body chart">
-              <div className="wide-drawing">{draw(wide)}</div>
-              <div className="narrow-drawing">{draw(narrow)}</div>
+              <Fitted>{(width) => toElement(draw(width))}</Fitted>
               <figcaption className="muted small">{caption}</figcaption>
             </figure>
           </Card>
         ))}
       </div>
+      {groupTables(comparison).map(([title, table]) => (
+        <details key={title} className="card folded">
+          <summary>{title}</summary>
+          <FigureTable label={title} table={table} replays={results.length} />
+        </details>
+      ))}
+      <details className="card folded">
+        <summary>Terms</summary>
+        <dl className="card-body terms">
+          {termsOf(comparison).map(([term, meaning]) => (
+            <Fragment key={term}>
+              <dt className="name">{term}</dt>
+              <dd className="muted">{meaning}</dd>
+            </Fragment>
+          ))}
+        </dl>
+      </details>
     </>
   );
-}
+});

@@ -4,8 +4,10 @@ import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { useLiveUpdates } from "../api/live";
 import { useServer } from "../api/session";
 import { ComparePage } from "../compare/ComparePage";
+import { GpusPage } from "../gpus/GpusPage";
 import { JobPage } from "../jobs/JobPage";
 import { JobsPage } from "../jobs/JobsPage";
+import { NodesPage } from "../nodes/NodesPage";
 import { QueuePage } from "../queues/QueuePage";
 import { QueuesPage } from "../queues/QueuesPage";
 import { TimelinePage } from "../timeline/TimelinePage";
@@ -13,11 +15,13 @@ import { Callout } from "../ui/Callout";
 import { DialogHost } from "../ui/dialogs";
 import { Page } from "../ui/Page";
 import { Placeholder } from "../ui/Placeholder";
+import { UsagePage } from "../usage/UsagePage";
 import { CrashGuard } from "./CrashGuard";
 import { Sidebar } from "./Sidebar";
 import { useShortcuts } from "./useShortcuts";
 
 function Pages(): ReactNode {
+  const isCluster = useServer().mode === "kubernetes";
   return (
     <Switch>
       <Route path="/" component={QueuesPage} />
@@ -28,6 +32,9 @@ function Pages(): ReactNode {
       <Route path="/jobs" component={JobsPage} />
       <Route path="/jobs/*">{(params) => <JobPage id={params["*"]} />}</Route>
       <Route path="/timeline" component={TimelinePage} />
+      <Route path="/gpus">{isCluster ? <Redirect to="/nodes" replace /> : <GpusPage />}</Route>
+      <Route path="/nodes">{isCluster ? <NodesPage /> : <Redirect to="/gpus" replace />}</Route>
+      <Route path="/usage" component={UsagePage} />
       <Route path="/compare" component={ComparePage} />
       <Route>
         <Page title="Not found">

@@ -7,7 +7,7 @@ import { formatCount } from "../format";
 import { queuePath } from "../paths";
 import { QueueDot } from "../queues/QueueDot";
 import { SignOutButton } from "./SignOutButton";
-import { SECTIONS } from "./sections";
+import { sectionsOf } from "./sections";
 import { ThemeButton } from "./ThemeButton";
 
 const MOST_QUEUES = 12;
@@ -59,7 +59,7 @@ export function Sidebar({ connection }: { connection: Connection }): ReactNode {
         Headway
       </Link>
       <nav className="sections" aria-label="Sections">
-        {SECTIONS.map(({ label, path, icon: Icon }) => (
+        {sectionsOf(server.mode).map(({ label, path, icon: Icon }) => (
           <NavLink key={path} to={path}>
             <Icon />
             {label}

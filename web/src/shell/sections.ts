@@ -1,9 +1,32 @@
-import { ChartGantt, List, Network, Scale } from "lucide-react";
+import {
+  ChartColumnStacked,
+  ChartGantt,
+  Gpu,
+  List,
+  type LucideIcon,
+  Network,
+  Scale,
+  Server,
+} from "lucide-react";
+import type { ServerInfo } from "../../../src/server/api";
 
-/** `key` goes to the section when pressed after `g`. */
-export const SECTIONS = [
-  { label: "Queues", path: "/", icon: Network, key: "q" },
-  { label: "Jobs", path: "/jobs", icon: List, key: "j" },
-  { label: "Timeline", path: "/timeline", icon: ChartGantt, key: "t" },
-  { label: "Compare", path: "/compare", icon: Scale, key: "c" },
-] as const;
+interface Section {
+  readonly label: string;
+  readonly path: string;
+  readonly icon: LucideIcon;
+  /** Goes to the section when pressed after `g`. */
+  readonly key: string;
+}
+
+export function sectionsOf(mode: ServerInfo["mode"]): Section[] {
+  return [
+    { label: "Queues", path: "/", icon: Network, key: "q" },
+    { label: "Jobs", path: "/jobs", icon: List, key: "j" },
+    { label: "Timeline", path: "/timeline", icon: ChartGantt, key: "t" },
+    mode === "kubernetes"
+      ? { label: "Nodes", path: "/nodes", icon: Server, key: "n" }
+      : { label: "GPUs", path: "/gpus", icon: Gpu, key: "g" },
+    { label: "Usage", path: "/usage", icon: ChartColumnStacked, key: "u" },
+    { label: "Compare", path: "/compare", icon: Scale, key: "c" },
+  ];
+}

@@ -1,7 +1,8 @@
 import { useEffect } from "react";
 import { flushSync } from "react-dom";
 import { navigate } from "wouter/use-browser-location";
-import { SECTIONS } from "./sections";
+import { useServer } from "../api/session";
+import { sectionsOf } from "./sections";
 
 function isForSomethingElse(event: KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey || event.altKey) return true;
@@ -13,13 +14,14 @@ function isForSomethingElse(event: KeyboardEvent): boolean {
 
 /** `g` and a letter go to a section, and `/` to the search for jobs. */
 export function useShortcuts(): void {
+  const { mode } = useServer();
   useEffect(() => {
     let previousKey = "";
 
     function onKeyDown(event: KeyboardEvent): void {
       if (isForSomethingElse(event)) return;
-      const section = previousKey === "g" && SECTIONS.find(({ key }) => key === event.key);
-      previousKey = event.key;
+      const section = previousKey === "g" && sectionsOf(mode).find(({ key }) => key === event.key);
+      previousKey = section ? "" : event.key;
       if (section) navigate(section.path);
       if (event.key === "/") {
         event.preventDefault();
@@ -30,5 +32,5 @@ export function useShortcuts(): void {
 
     window.addEventListener("keydown", onKeyDown);
     return () => window.removeEventListener("keydown", onKeyDown);
-  }, []);
+  }, [mode]);
 }
