@@ -19,7 +19,7 @@ import {
   trySignal,
 } from "../dist/local/launcher/proc.js";
 import { marksOf } from "../dist/local/launcher/wrapper.js";
-import { StandInGpus } from "./stand-in-gpus.js";
+import { StandInGpus } from "../examples/demo/stand-in-gpus.js";
 
 export const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { StandInGpus } from "../../bench/stand-in-gpus.js";
+import { StandInGpus } from "../../examples/demo/stand-in-gpus.js";
 import { GPU } from "../../src/engine/index.js";
 import { parseReading } from "../../src/local/gpus/nvidia-smi.js";
 import type { LocalOptions } from "../../src/local/index.js";

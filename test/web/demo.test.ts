@@ -34,6 +34,10 @@ describeInBrowser("the demo", () => {
     const page = await openBrowser({ url });
     await page.goto(link);
     await textOf(page.getByRole("main")).toMatch(/^Demo: an example workload.*Line held/);
+    await page.getByRole("link", { name: "GPUs" }).click();
+    await textOf(page.getByRole("main")).toMatch(/Allocated .* of 24.*Pretend GPU.*In other use/);
+    await page.getByRole("link", { name: "Usage" }).click();
+    await textOf(page.getByRole("table", { name: "Totals" })).toContain("example-language");
     const ofTheDemo = () => commandLines().filter((command) => command.includes(home));
     expect(ofTheDemo().length).toBeGreaterThan(5);
 

@@ -1,4 +1,4 @@
-// A stand-in for `nvidia-smi`, whose GPUs can be changed while a server watches them. For tests and the soak.
+// A stand-in for `nvidia-smi`, whose GPUs can be changed while a server watches them. For the demo, tests and the soak.
 
 import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
@@ -15,14 +15,14 @@ case $1 in
 esac
 `;
 
-const MODEL = "NVIDIA A100-SXM4-80GB";
-
 export class StandInGpus {
   /** `lost` is the driver's message in place of the GPU. Memory is in MiB. A process is `{ pid, name, memory }`. */
   gpus;
   #folder;
+  #model;
 
-  constructor(folder, count) {
+  constructor(folder, count, model = "NVIDIA A100-SXM4-80GB") {
+    this.#model = model;
     this.#folder = folder;
     this.gpus = Array.from({ length: count }, () => ({ uuid: `GPU-${randomUUID()}` }));
     mkdirSync(folder, { recursive: true });
@@ -62,14 +62,14 @@ export class StandInGpus {
     this.#replace(
       "list",
       lines(({ uuid, instances = [] }, index) => [
-        `GPU ${index}: ${MODEL} (UUID: ${uuid})`,
+        `GPU ${index}: ${this.#model} (UUID: ${uuid})`,
         ...instances.map(instance),
       ]),
     );
     this.#replace(
       "table",
       lines(({ uuid, utilization = 0, memory = 4, temperature = 31 }, index) =>
-        [index, uuid, MODEL, utilization, memory, 81_920, temperature].join(", "),
+        [index, uuid, this.#model, utilization, memory, 81_920, temperature].join(", "),
       ),
     );
     this.#replace(
