@@ -13,8 +13,8 @@ test.each([
   ["jobs that need no GPU", () => read("submit,duration\n0,5\n1,5")],
 ])("every chart of %s names every strategy, and has only real coordinates", async (_, load) => {
   for (const chart of drawCharts(compare(await load(), everything))) {
-    const markup = toMarkup(chart.wide);
-    expect(toMarkup(chart.narrow)).not.toMatch(/NaN|Infinity|undefined/);
+    const markup = toMarkup(chart.draw(900));
+    expect(toMarkup(chart.draw(320))).not.toMatch(/NaN|Infinity|undefined/);
     for (const strategy of STRATEGY_NAMES)
       expect(markup).toMatch(new RegExp(`>${strategy}( \\(\\w+\\))?</text>`));
     expect(markup).not.toMatch(/NaN|Infinity|undefined|style/);

@@ -1,12 +1,20 @@
 /** Opens the built console, served by a real server, in a real Chromium. */
 
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { addPastRuns } from "../../examples/demo/past-runs.js";
 import { startServer, TestServer } from "../support/server.js";
 
-const BROWSER_NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+// The first is the same engine without a window's parts, and opens a page in far less time.
+const BROWSER_NAMES = [
+  "chromium-headless-shell",
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "google-chrome-stable",
+];
 const MISSING = "no Chromium was found: put one on PATH, or set HEADWAY_TEST_CHROMIUM to its path";
 
 function findChromium() {
@@ -46,6 +54,34 @@ export function busyLab() {
   });
   afterAll(() => server.dispose());
   return server;
+}
+
+/** One server for all the tests of a suite, whose ledger has these runs. */
+export function labWithPast(runs: object[]) {
+  const server = new TestServer(MACHINE);
+  beforeAll(async () => {
+    mkdirSync(server.home, { recursive: true, mode: 0o700 });
+    addPastRuns(join(server.home, "headway.db"), runs);
+    await server.start();
+  });
+  afterAll(() => server.dispose());
+  return server;
+}
+
+const BEGAN = Math.floor(Date.now() / 1000);
+
+/** It started at once, and ran between so many hours ago. */
+export function pastRun(user: string, gpus: number, from: number, to: number) {
+  const [start, end] = [from, to].map((hours) => BEGAN - 3600 * hours);
+  return {
+    name: "past",
+    queue: "default",
+    user,
+    resources: { "nvidia.com/gpu": gpus },
+    submit: start,
+    start,
+    end,
+  };
 }
 
 /** A job that holds its GPUs until it is cancelled. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatSpan } from "../../web/src/format.js";
-import { plainText } from "../../web/src/jobs/log-text.js";
+import { plainText } from "../../web/src/jobs/log/log-text.js";
 import { treeRows } from "../../web/src/queues/tree.js";
 import { layOut, type Tenancy } from "../../web/src/timeline/layout.js";
 

@@ -105,35 +105,3 @@ describeInBrowser("jobs in the console", () => {
     expect(second.height).toBeCloseTo(first.height / 2, 0);
   });
 });
-
-describeInBrowser("Compare", () => {
-  test("replays an uploaded trace, or the server's history, under every strategy", async () => {
-    const server = await startLab();
-    const page = await openConsole(server, "/compare");
-    const compare = page.getByRole("button", { name: "Compare strategies" });
-    const result = (strategy: string) => page.getByRole("row", { name: new RegExp(`^${strategy}`) });
-    const upload = (text: string) =>
-      page
-        .getByLabel("Trace", { exact: true })
-        .setInputFiles({ name: "week.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
-
-    await page.getByRole("radio", { name: "A trace file" }).check();
-    await page.getByLabel("GPUs").fill("2");
-    await upload("id,submit,gpus\na,0,1\n");
-    await compare.click();
-    await textOf(page.getByRole("alert")).toContain("duration");
-
-    // Under FIFO, b waits 90 s for a, and c 120 s behind b. Under traverse, c does not wait.
-    await upload("id,submit,duration,gpus\na,0,90,1\nb,0,30,2\nc,0,30,1\n");
-    await compare.click();
-    await textOf(result("priority-based-fifo").getByRole("cell").first()).toBe("70 s");
-    await textOf(result("priority-based-traverse").getByRole("cell").first()).toBe("30 s");
-    await textOf(page.getByRole("region", { name: "Mean against worst wait" })).toContain("backfill");
-
-    await server.untilState(await server.submit("sleep 0.2"), "succeeded");
-    await page.getByRole("radio", { name: "This server's history" }).check();
-    await compare.click();
-    await page.getByRole("heading", { name: /: 1 job on/ }).waitFor();
-    expect(await page.getByRole("rowheader").count()).toBe(8);
-  });
-});

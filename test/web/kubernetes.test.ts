@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { noControlPlane, TestCluster } from "../kubernetes/support/cluster.js";
-import { node, pod } from "../kubernetes/support/objects.js";
+import { gang, node, pod } from "../kubernetes/support/objects.js";
 import { describeInBrowser, openConsole, row, textOf } from "./browser.js";
 
 describe.skipIf(noControlPlane)("on a real control plane", () => {
@@ -39,6 +39,32 @@ describe.skipIf(noControlPlane)("on a real control plane", () => {
         .first()
         .click();
       await textOf(page.getByRole("main")).toContain("gpu-node");
+    });
+
+    test("it draws the nodes by topology, and names a gang that has lost one", async () => {
+      await cluster.stopServers();
+      await cluster.clear();
+      const server = await cluster.serve();
+      const inRack = (name, rack, more = {}) => node(name, { labels: { rack }, ...more });
+      await cluster.create(inRack("a1", "a"), inRack("a2", "a"), ...gang("train", 2, { gpus: 8 }));
+      await cluster.untilBound("train-0", "train-1");
+      await cluster.create(inRack("b1", "b"), inRack("b2", "b", { unschedulable: true }));
+
+      const page = await openConsole(server, "/nodes?by=rack");
+      const rack = (name) => page.getByRole("button", { name: new RegExp(`^${name} \\d+ free`) });
+      await textOf(rack("a")).toBe("a 0 free 16 of 16 in use · 2 nodes");
+      await textOf(rack("b")).toMatch(/^b 8 free .* 2 nodes · 1 empty · 1 out of service$/);
+      await rack("b").click();
+      await textOf(page.getByRole("table", { name: "Nodes" }).locator("tbody")).toMatch(
+        /^b1 b Ready 0 of 8 b2 b Cordoned/,
+      );
+
+      await cluster.plane.call("DELETE", "/api/v1/nodes/a2");
+      await textOf(page.getByRole("region", { name: "Degraded gangs" })).toMatch(
+        /train.*has 1 of the 2 pods/,
+      );
+      await page.setViewportSize({ width: 360, height: 700 });
+      expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
     });
   });
 });

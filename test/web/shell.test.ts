@@ -84,6 +84,8 @@ describeInBrowser("the console's shell", () => {
       "/jobs": "widewide",
       [`/jobs/${id}`]: "Why it waits",
       "/timeline": "widewide",
+      "/gpus": "longlong",
+      "/usage": "GPU-hours",
       "/compare": "another strategy",
       "/jobs/999": "There is no such job",
       "/queues/nowhere": "There is no such queue",
