@@ -24,7 +24,7 @@ export class State implements Arena {
   jobsSeen = 0;
 
   constructor(readonly options: EngineOptions) {
-    this.lines = new Lines(this.world, this.runTimes, options.legacyBlocking === true);
+    this.lines = new Lines(this.world, this.jobs, this.runTimes, options.legacyBlocking === true);
     this.heldRoom = new HeldRoom(this.world, this.lines);
   }
 

@@ -3,6 +3,7 @@ import type { Presence } from "../nodes/cluster.js";
 import type { Seat } from "../nodes/node.js";
 import type { Placeable, TaskShape } from "../nodes/shapes.js";
 import type { Queue } from "../queues/queue.js";
+import type { Gang } from "./gang.js";
 import type { PromisedRoom } from "./promised-room.js";
 
 /** How a task has its room. */
@@ -84,6 +85,8 @@ export class Job implements JobMemory {
   runningTasks = 0;
   isProtected = false;
   promise: PromisedRoom | undefined = undefined;
+  /** Its places in line, which only `Lines` keeps. One that has started stays listed. */
+  bids: readonly Gang[] | undefined = undefined;
 
   constructor(
     public spec: JobSpec,

@@ -1,8 +1,8 @@
 import TinyQueue from "tinyqueue";
 import { type Bid, compareSubmission } from "./bid.js";
-import type { Elder, Reach, Tactics, TacticsContext } from "./tactics.js";
+import { type Elder, RespectForElders, type Seniority } from "./elders.js";
+import type { Course, Moves, Reach, Tactics, TacticsContext } from "./tactics.js";
 
-const OVERDUE_WORK = -1;
 /** A job with less work than this, in typical runs of the whole cluster, need not wait before it reserves. */
 const QUICK_WORK = 1 / 250;
 /** The jobs behind the eldest fall due in turn, so it starts early by this part of their work. */
@@ -16,11 +16,11 @@ const compareRank = (a: Bid, b: Bid): number => b.priority - a.priority || compa
  * Small expected work first, as long as the job that has waited longest can still start before it is overdue.
  * Overdue jobs go ahead of that, oldest first, and reserve as under backfill.
  */
-export class Adaptive implements Tactics {
+export class Adaptive implements Tactics, Seniority {
   readonly reorders = true;
-  /** Of each bid in line, in seconds of the whole cluster. */
-  private readonly works = new Map<Bid, number>();
+  /** The work of all bids in line, in seconds of the whole cluster. */
   private backlog = 0;
+  private promoted = 0;
   /** In all three, those that have left are dropped as they come up. */
   private readonly notYetOverdue = new TinyQueue<Bid>([], compareFailure);
   /** Those of them that have a limit, and those of these that need the whole cluster. */
@@ -29,24 +29,22 @@ export class Adaptive implements Tactics {
 
   constructor(private readonly context: TacticsContext) {}
 
-  admit(bid: Bid): number {
+  admit(bid: Bid): void {
     const { cluster } = this.context;
     const dominant = bid.obstacle ? undefined : cluster.dominantOf(bid.shape);
     const share = dominant ? cluster.partOfTotal(dominant) : 0;
-    const work = share * bid.job.expectedRunTime;
-    this.works.set(bid, work);
-    this.backlog += exactly(work);
-    if (bid.job.overdue) return OVERDUE_WORK;
+    bid.work = share * bid.job.expectedRunTime;
+    bid.isPromoted = bid.job.overdue;
+    this.count(bid, 1);
+    if (bid.isPromoted) return;
     this.notYetOverdue.push(bid);
-    if (bid.obstacle || bid.limit === Infinity) return work;
+    if (bid.obstacle || bid.limit === Infinity) return;
     this.elders.push(bid);
     if (share >= 1) this.wholes.push(bid);
-    return work;
   }
 
   dismiss(bid: Bid): void {
-    this.backlog -= exactly(this.works.get(bid) ?? 0);
-    this.works.delete(bid);
+    this.count(bid, -1);
   }
 
   nextToPromote(): Bid | undefined {
@@ -68,7 +66,7 @@ export class Adaptive implements Tactics {
   /** The first job that fails before it is overdue binds only lower priorities or, if it is quick, its own queue. */
   reachOf(bid: Bid, made: readonly Reach[]): Reach | undefined {
     const hasReserved = made.includes("all");
-    if (bid.work === OVERDUE_WORK) return hasReserved ? undefined : "all";
+    if (bid.isPromoted) return hasReserved ? undefined : "all";
     if (made.some((reach) => reach !== "all")) return undefined;
     const typicalRun = this.context.runTimes.pace.knownTypicalRun;
     const isQuick = typicalRun !== undefined && bid.work <= QUICK_WORK * typicalRun;
@@ -76,7 +74,16 @@ export class Adaptive implements Tactics {
   }
 
   mayReserveAfter(made: readonly Reach[]): boolean {
-    return made.length < 2;
+    return made.every((reach) => reach === "all") || (this.promoted > 0 && !made.includes("all"));
+  }
+
+  steer(moves: Moves): Course {
+    return new RespectForElders(this, moves);
+  }
+
+  private count({ work, isPromoted }: Bid, sign: 1 | -1): void {
+    this.backlog += sign * exactly(work);
+    if (isPromoted) this.promoted += sign;
   }
 }
 
@@ -87,7 +94,7 @@ function firstInLine(bids: TinyQueue<Bid>): Bid | undefined {
 
 /** The first of `bids`, if it has the priority of `bid` and neither is overdue. */
 function firstPeerOf(bid: Bid, bids: TinyQueue<Bid>): Bid | undefined {
-  const first = bid.work === OVERDUE_WORK ? undefined : firstInLine(bids);
+  const first = bid.isPromoted ? undefined : firstInLine(bids);
   return first?.priority === bid.priority && !first.isHeld ? first : undefined;
 }
 

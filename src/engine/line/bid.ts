@@ -17,6 +17,8 @@ export interface LaneRank {
 export class Bid extends Gang {
   /** The sort key, which the line sets from its strategy. */
   priority = 0;
+  /** It goes before all work of its priority. */
+  isPromoted = false;
   work = 0;
   readonly submittedAt: number;
   readonly sequence: number;
@@ -69,8 +71,14 @@ export function compareSubmission(a: Bid, b: Bid): number {
 }
 
 export function compareWork(a: Bid, b: Bid): number {
-  if (a.work !== b.work) return a.work < b.work ? -1 : 1;
+  if (a.isPromoted !== b.isPromoted) return a.isPromoted ? -1 : 1;
+  if (a.work !== b.work && !a.isPromoted) return a.work < b.work ? -1 : 1;
   return compareSubmission(a, b);
+}
+
+/** Uses may be infinite, so they can't be subtracted. */
+export function compareUse(a: number, b: number): number {
+  return Number(a > b) - Number(a < b);
 }
 
 /** The order within a lane. */

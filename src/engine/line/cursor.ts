@@ -10,7 +10,7 @@ export class Cursor {
   private readonly number: number;
   /** The next bid of each open lane. One that is no longer its lane's `next` is dropped when it comes up. */
   private readonly fronts: TinyQueue<Bid>;
-  /** Those with lanes that it has not reached. */
+  /** Those with lanes that it has not reached, but for the ones still in the rack. */
   private readonly shelves: TinyQueue<Shelf>;
   private current: Bid | undefined = undefined;
   private isOver = false;
@@ -22,10 +22,6 @@ export class Cursor {
     private readonly now: number,
   ) {
     const { number, shelves } = line.beginWalk();
-    for (const shelf of shelves) {
-      shelf.index = 0;
-      shelf.head = shelf.sorted[0]?.first;
-    }
     this.number = number;
     this.fronts = new TinyQueue([], line.compare);
     this.shelves = new TinyQueue(shelves, (a, b) => line.compare(a.head as Bid, b.head as Bid));
@@ -69,15 +65,25 @@ export class Cursor {
   private findNext(): Bid | undefined {
     while (!this.isOver) {
       const front = this.front();
-      const shelf = this.shelves.peek();
+      const shelf = this.firstShelf();
       if (!shelf?.head || (front && this.line.compare(front, shelf.head) < 0) || this.isRestHopeless())
         return front;
       this.shelves.pop();
       this.openNextLane(shelf);
       if (shelf.head) this.shelves.push(shelf);
-      else if (this.shelves.length === 0) this.learnFromWaste();
+      else if (this.shelves.length === 0 && this.line.rack.isEmpty) this.learnFromWaste();
     }
     return undefined;
+  }
+
+  private firstShelf(): Shelf | undefined {
+    const { shelves, line } = this;
+    while (!line.rack.isEmpty) {
+      const shelf = line.rack.takeBefore(shelves.peek());
+      if (!shelf) break;
+      shelves.push(shelf);
+    }
+    return shelves.peek();
   }
 
   /** Lanes of one kind are opened apart, so what one's failure has taught may spare a bid that is waiting here. */

@@ -3,15 +3,17 @@ import { amountIn, amountOf, type Need, type Vector } from "../resources/amounts
 import type { Bid } from "./bid.js";
 import { Kind } from "./kind.js";
 import { Lane } from "./lane.js";
-import { Shelf } from "./shelf.js";
+import type { Rack } from "./rack.js";
+import { type Gauge, Shelf } from "./shelf.js";
 
 /** So many can all be looked at in no time. */
 const FEW_LANES = 16;
 
 /** A line's lanes, by shelf and by kind, and bounds on what their bids ask for. */
 export class Lanes {
-  /** By the account that orders them, or by the fixed place that they have instead. */
-  readonly shelves = new Map<Account | number, Shelf>();
+  private readonly shelves = new Map<Account | number, Shelf>();
+  /** The shelves that are no user's, and so are never in the rack. */
+  private readonly fixed: Shelf[] = [];
   readonly kinds = new Map<string, Kind>();
   count = 0;
   /** No bid is charged less than `floor`, or holds the line after `latestHold`. `tighten` makes both exact. */
@@ -21,6 +23,8 @@ export class Lanes {
   constructor(
     private readonly compare: (a: Bid, b: Bid) => number,
     readonly memory: number,
+    private readonly gauge: Gauge,
+    private readonly rack: Rack,
   ) {}
 
   *[Symbol.iterator](): Generator<Lane> {
@@ -32,12 +36,9 @@ export class Lanes {
   }
 
   create(place: Account | number, key: string, kindKey: string, floor: readonly Need[]): Lane {
-    const shelf =
-      this.shelves.get(place) ??
-      (typeof place === "number" ? new Shelf(undefined, place) : new Shelf(place, 0));
+    const shelf = this.shelves.get(place) ?? this.addShelf(place);
     const kind = this.kinds.get(kindKey) ?? new Kind(kindKey, floor);
     const lane = new Lane(key, kind, shelf);
-    this.shelves.set(place, shelf);
     this.kinds.set(kindKey, kind);
     shelf.byKey.set(key, lane);
     kind.lanes += 1;
@@ -89,17 +90,31 @@ export class Lanes {
     return floor.some(isShort) || (floor.length > 0 && size > 0 && size > left(this.memory));
   }
 
-  /** Gives the shelves that have bids. */
+  /** Readies the shelves for a walk. It gives those with bids that are not in the rack. */
   sort(all: boolean): Shelf[] {
-    const { count } = this;
-    const filled: Shelf[] = [];
-    for (const shelf of this.shelves.values()) {
-      shelf.sort(this.compareLanes, all, this.drop);
-      if (shelf.sorted.length > 0) filled.push(shelf);
-      else if (shelf.account) this.shelves.delete(shelf.account);
+    const { count, rack, fixed } = this;
+    for (const shelf of fixed) this.ready(shelf, all);
+    if (rack.loose.size > 0) {
+      for (const shelf of rack.loose) {
+        this.ready(shelf, all);
+        rack.put(shelf);
+        if (!shelf.head) this.shelves.delete(shelf.place);
+      }
     }
     if (this.count < count && count <= FEW_LANES) this.tighten();
-    return filled;
+    return fixed.filter(({ head }) => head);
+  }
+
+  private ready(shelf: Shelf, all: boolean): void {
+    shelf.sort(this.compareLanes, all, this.drop);
+    shelf.rewind();
+  }
+
+  private addShelf(place: Account | number): Shelf {
+    const shelf = new Shelf(place, this.gauge, this.rack.loose);
+    this.shelves.set(place, shelf);
+    if (typeof place === "number") this.fixed.push(shelf);
+    return shelf;
   }
 
   private readonly compareLanes = (a: Lane, b: Lane): number => this.compare(a.first as Bid, b.first as Bid);

@@ -3,12 +3,15 @@ import type { Job } from "../jobs/job.js";
 import type { RunTimes } from "../jobs/run-times.js";
 import type { World } from "../jobs/world.js";
 import { keyOf } from "../nodes/labels.js";
+import type { Account } from "../queues/past-use.js";
 import type { Queue } from "../queues/queue.js";
 import { MEMORY } from "../resources/units.js";
-import { type Bid, compareWork } from "./bid.js";
+import { type Bid, compareUse, compareWork } from "./bid.js";
 import type { Lane } from "./lane.js";
 import { Lanes } from "./lanes.js";
+import type { Lull } from "./lull.js";
 import { OutOfLine } from "./out-of-line.js";
+import { Rack } from "./rack.js";
 import type { Shelf } from "./shelf.js";
 import type { Policy } from "./strategies.js";
 import { NO_TACTICS, type Tactics } from "./tactics.js";
@@ -21,13 +24,20 @@ const ELASTIC = Infinity;
 export class Line {
   size = 0;
   readonly lanes: Lanes;
+  readonly rack: Rack;
   readonly tactics: Tactics;
   outOfLine = new OutOfLine();
   /** The first entitled job that failed in the last pass. Once it is overdue it puts this queue first. */
   claimant: Job | undefined = undefined;
   /** The time to which priorities have aged, where that is not the last pass. */
   agedUntil: number | undefined = undefined;
+  /** Every change ends it. */
+  lull: Lull | undefined = undefined;
   private walks = 0;
+  private readonly gauge = {
+    round: 0,
+    read: (account: Account): number => this.world.tree.pastUse.shareOf(account, this.world.now),
+  };
 
   constructor(
     readonly queue: Queue,
@@ -35,17 +45,15 @@ export class Line {
     private readonly world: World,
     private readonly runTimes: RunTimes,
   ) {
-    this.lanes = new Lanes(this.compare, world.resources.numberOf(MEMORY));
+    this.rack = new Rack((a, b) => this.comparePriority(a, b));
+    this.lanes = new Lanes(this.compare, world.resources.numberOf(MEMORY), this.gauge, this.rack);
     this.tactics = policy.strategy.tactics?.({ cluster: world.cluster, runTimes }) ?? NO_TACTICS;
   }
 
-  readonly compare = (a: Bid, b: Bid): number => {
-    const byPriority = this.policy.strategy.age
-      ? this.priorityNow(b) - this.priorityNow(a)
-      : b.priority - a.priority;
-    if (byPriority !== 0) return byPriority;
-    return (this.policy.ordersByUse && compareUse(a, b)) || compareWork(a, b);
-  };
+  readonly compare = (a: Bid, b: Bid): number =>
+    this.comparePriority(a, b) ||
+    (this.policy.ordersByUse && compareUse(a.lane?.use ?? 0, b.lane?.use ?? 0)) ||
+    compareWork(a, b);
 
   get reserveAfter(): number {
     return this.queue.spec.reserveAfter ?? this.runTimes.pace.reserveAfter;
@@ -71,16 +79,19 @@ export class Line {
     bid.priority = this.policy.strategy.order(job.spec.priority);
     bid.holdsUntil = this.holdsUntil(bid);
     if (bid.holdsUntil === -Infinity && !bid.isElastic) job.failedAt ??= job.returnedAt ?? bid.submittedAt;
-    bid.work = bid.isElastic ? Infinity : this.tactics.admit(bid);
+    if (bid.isElastic) bid.work = Infinity;
+    else this.tactics.admit(bid);
     const lane = this.laneFor(bid);
     lane.add(bid);
     this.size += 1;
+    this.lull = undefined;
     this.lanes.noteBid(lane);
   }
 
   delete(bid: Bid): void {
     (bid.lane as Lane).delete(bid);
     this.size -= 1;
+    this.lull = undefined;
     if (!bid.isElastic) this.tactics.dismiss(bid);
   }
 
@@ -97,17 +108,18 @@ export class Line {
 
   /** Puts the lanes in order for a cursor, and gives the number of its walk. */
   beginWalk(): { number: number; shelves: Shelf[] } {
-    this.updateUse();
-    return { number: ++this.walks, shelves: this.lanes.sort(this.policy.strategy.age !== undefined) };
+    const ages = this.policy.strategy.age !== undefined;
+    if (this.policy.ordersByUse) {
+      this.updateUse();
+      if (ages) this.rack.expire();
+      this.rack.advanceTo(this.world.now, this.queue.accounts.halfLife);
+    }
+    return { number: ++this.walks, shelves: this.lanes.sort(ages) };
   }
 
   /** Call it before asking for positions. */
   updateUse(): void {
-    if (!this.policy.ordersByUse) return;
-    const { now, tree } = this.world;
-    for (const shelf of this.lanes.shelves.values()) {
-      if (shelf.account) shelf.use = tree.pastUse.shareOf(shelf.account, now);
-    }
+    this.gauge.round += 1;
   }
 
   countBefore(bid: Bid): number {
@@ -134,6 +146,10 @@ export class Line {
       const following = (yield bid) === false ? undefined : (bid.lane as Lane).after(bid);
       if (following) fronts.push(following);
     }
+  }
+
+  private comparePriority(a: Bid, b: Bid): number {
+    return this.policy.strategy.age ? this.priorityNow(b) - this.priorityNow(a) : b.priority - a.priority;
   }
 
   private holdsUntil(bid: Bid): number {
@@ -178,10 +194,4 @@ export class Line {
     if ((preempts || reclaims) && capsUsers) key += ` user ${user ?? ""}`;
     return key;
   }
-}
-
-function compareUse(a: Bid, b: Bid): number {
-  const useOfA = a.lane?.use ?? 0;
-  const useOfB = b.lane?.use ?? 0;
-  return Number(useOfA > useOfB) - Number(useOfA < useOfB);
 }

@@ -22,12 +22,11 @@ export class Lines {
   readonly placeKeepers = new Map<Job, number>();
   readonly keepingPlace = new Set<Job>();
   private byQueue = new Map<Queue, Line>();
-  /** A bid that has started stays listed. */
-  private readonly bids = new Map<Job, readonly Bid[]>();
   private readonly unsettled = new Set<Job>();
 
   constructor(
     private readonly world: World,
+    private readonly jobs: ReadonlyMap<string, Job>,
     private readonly runTimes: RunTimes,
     private readonly legacyBlocking: boolean,
   ) {}
@@ -38,7 +37,7 @@ export class Lines {
   }
 
   bidsOf(job: Job): readonly Bid[] {
-    return this.bids.get(job) ?? NO_BIDS;
+    return (job.bids as readonly Bid[] | undefined) ?? NO_BIDS;
   }
 
   /** The bid for its gang, while that is in line. */
@@ -107,19 +106,18 @@ export class Lines {
       const keepsPlace = (this.placeKeepers.get(job) ?? -Infinity) > this.world.now;
       if (keepsPlace) this.keepingPlace.add(job);
       else this.keepingPlace.delete(job);
-      if (keepsPlace !== job.keepsPlace && this.bids.has(job)) this.withdraw(job);
+      if (keepsPlace !== job.keepsPlace && job.bids) this.withdraw(job);
       job.keepsPlace = keepsPlace;
     }
     this.placeKeepers.clear();
   }
 
   private leave(job: Job): void {
-    const bids = this.bids.get(job);
     if (job.spec.ineligible) this.byQueue.get(job.queue)?.outOfLine.delete(job);
-    if (!bids) return;
-    for (const bid of bids) this.remove(bid);
-    this.bids.delete(job);
-    if (job.runningTasks > 0 || this.partlyStarted.size > 0) this.partlyStarted.delete(job);
+    if (!job.bids) return;
+    for (const bid of this.bidsOf(job)) this.remove(bid);
+    job.bids = undefined;
+    if (this.partlyStarted.size > 0) this.partlyStarted.delete(job);
   }
 
   private enter(job: Job): void {
@@ -130,7 +128,7 @@ export class Lines {
       return;
     }
     const bids = makeBids(this.world, job);
-    this.bids.set(job, bids);
+    job.bids = bids;
     for (const bid of bids) {
       line.add(bid);
       addNeeds(job.queue.wanted, bid.demand, 1);
@@ -144,7 +142,9 @@ export class Lines {
   private review(): void {
     const { root, queues } = this.world.tree;
     const lines = new Map([root, ...queues].map((queue) => [queue, this.lineFor(queue)]));
-    for (const [job, bids] of this.bids) {
+    for (const job of this.jobs.values()) {
+      if (!job.bids) continue;
+      const bids = this.bidsOf(job);
       const line = this.of(job.queue);
       const isDropped = line !== lines.get(job.queue);
       if (isDropped) for (const bid of bids) abandon(bid);
@@ -157,6 +157,7 @@ export class Lines {
   private lineFor(queue: Queue): Line {
     const policy = policyOf(queue, this.legacyBlocking);
     const old = this.byQueue.get(queue);
+    old?.rack.expire();
     if (old && JSON.stringify(policy) === JSON.stringify(old.policy)) return old;
     const line = new Line(queue, policy, this.world, this.runTimes);
     if (old) line.outOfLine = old.outOfLine;

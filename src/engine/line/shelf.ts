@@ -5,6 +5,12 @@ import type { Lane } from "./lane.js";
 /** With more lanes out of place than this, sorting them all is quicker than moving each. */
 const MOST_TO_MOVE = 16;
 
+/** Reads past use. A reading stands for a whole round, so that no order changes while it is being followed. */
+export interface Gauge {
+  readonly round: number;
+  read(account: Account): number;
+}
+
 /**
  * Lanes in the order of their first bids. A line has one shelf or, under fair share, one for each user: past use
  * changes all the time, and reorders only whole shelves.
@@ -17,14 +23,28 @@ export class Shelf {
   index = 0;
   head: Bid | undefined = undefined;
   private readonly moved: Lane[] = [];
+  private reading = 0;
+  private readInRound = -1;
 
   constructor(
-    readonly account: Account | undefined,
-    /** The less, the earlier. It follows the account, if there is one. */
-    public use: number,
+    /** The account that orders it, or the fixed place that it has instead. */
+    readonly place: Account | number,
+    private readonly gauge: Gauge,
+    /** Where it is listed once it needs sorting. */
+    private readonly loose: Set<Shelf>,
   ) {}
 
+  /** The less, the earlier. */
+  get use(): number {
+    const { place, gauge } = this;
+    if (typeof place === "number") return place;
+    if (this.readInRound !== gauge.round) this.reading = gauge.read(place);
+    this.readInRound = gauge.round;
+    return this.reading;
+  }
+
   noteMoved(lane: Lane): void {
+    if (this.moved.length === 0 && typeof this.place !== "number") this.loose.add(this);
     if (!lane.hasMoved) this.moved.push(lane);
     lane.hasMoved = true;
   }
@@ -46,6 +66,11 @@ export class Shelf {
       this.byKey.delete(lane.key);
       drop(lane);
     }
+  }
+
+  rewind(): void {
+    this.index = 0;
+    this.head = this.sorted[0]?.first;
   }
 }
 

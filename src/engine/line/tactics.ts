@@ -1,3 +1,4 @@
+import type { Job } from "../jobs/job.js";
 import type { RunTimes } from "../jobs/run-times.js";
 import type { Cluster } from "../nodes/cluster.js";
 import type { Bid } from "./bid.js";
@@ -10,38 +11,54 @@ export interface TacticsContext {
   readonly runTimes: RunTimes;
 }
 
-export interface Elder {
-  readonly bid: Bid;
-  /** How long before it is overdue it should be able to start. */
-  readonly margin: number;
-}
-
 /** What a strategy does beyond ordering by priority and holding the line. Each line has its own. */
 export interface Tactics {
   /** Whether the order within a priority depends on the nodes, and may change while a job waits. */
   readonly reorders: boolean;
-  /** Takes in a gang's bid, and gives its place within its priority: the least goes first. */
-  admit(bid: Bid): number;
+  /** Takes in a gang's bid. It may set the bid's place within its priority: `work` and `isPromoted`. */
+  admit(bid: Bid): void;
   dismiss(bid: Bid): void;
   /** The bid that has failed for longest, among those that will move up once they are overdue. */
   nextToPromote(): Bid | undefined;
-  /** The bid that `bid` may pass only as long as that lets it start in time, if there is one. */
-  elderOf(bid: Bid): Elder | undefined;
-  /** The bid that should go before `bid` on an empty cluster, if it has waited long, since it needs all of it. */
-  wholeBefore(bid: Bid): Bid | undefined;
   /** How a gang's bid reserves if it fails, after these reservations in the same walk. */
   reachOf(bid: Bid, made: readonly Reach[]): Reach | undefined;
   /** Whether any bid could still reserve after these. */
   mayReserveAfter(made: readonly Reach[]): boolean;
+  /** For tactics that depart from the line's order within a walk. Under fair share, none may. */
+  steer?(moves: Moves): Course;
+}
+
+/** What tactics may ask of one walk, and do in it. */
+export interface Moves {
+  readonly walk: {
+    readonly now: number;
+    readonly reserveAfter: number;
+    /** Of the reservations that its failures have made. */
+    readonly reaches: readonly Reach[];
+    readonly line: { compare(a: Bid, b: Bid): number };
+    overdueAt(job: Job): number;
+  };
+  isClusterEmpty(): boolean;
+  /** Reserves against its own queue for a bid that has not been tried, from `soonest` on. */
+  reserveEarly(bid: Bid, soonest: number): void;
+  /** Gives false if it may not start. */
+  startOutOfTurn(bid: Bid): boolean;
+}
+
+/** How tactics steer one walk. A `reserver` is the bid whose reservation has refused the other. */
+export interface Course {
+  /** Comes before each try. After false the walk looks again at which bid is next. */
+  prepareFor(bid: Bid): boolean;
+  /** A bid to try first, after which the refused one is tried again. */
+  callBefore(bid: Bid, reserver: Bid): Bid | undefined;
+  letsReserve(bid: Bid, reserver: Bid | undefined): boolean;
 }
 
 export const NO_TACTICS: Tactics = {
   reorders: false,
-  admit: () => 0,
+  admit: () => {},
   dismiss: () => {},
   nextToPromote: () => undefined,
-  elderOf: () => undefined,
-  wholeBefore: () => undefined,
   reachOf: () => undefined,
   mayReserveAfter: () => false,
 };

@@ -7,7 +7,7 @@ import type { State } from "../state.js";
 import { Claim } from "./claim.js";
 import { isEntitledTo } from "./entitlement.js";
 import type { Judge } from "./judge.js";
-import { isForAnother, type Refusal } from "./refusal.js";
+import { isForAnother, type Refusal, reserverOf } from "./refusal.js";
 import { Reservation } from "./reservation.js";
 import type { Walk } from "./walk.js";
 import { Want } from "./want.js";
@@ -31,6 +31,11 @@ export class Failures {
     return time < Infinity ? time : undefined;
   }
 
+  /** Whether a failure that binds nobody could still bring `wakeAt` forward. */
+  get doAllMatter(): boolean {
+    return this.hasAnyYielded || this.state.world.running.promisedTo.size > 0;
+  }
+
   fail(walk: Walk, bid: Bid, refusal: Refusal, speaksForLane: boolean): void {
     this.noteLapse(walk, bid, refusal);
     // Nobody else is the better for waiting behind a rival, or behind a user who is at their ceiling.
@@ -44,25 +49,16 @@ export class Failures {
     const want = this.goPast(walk, bid, refusal);
     if (!bid.isElastic && !bid.obstacle) {
       const isOverdue = walk.isOverdue(bid.job);
+      if (!isOverdue) walk.line.lull?.noteFailure(bid.job);
       if (this.state.world.tree.isContested) this.claim(walk, bid, refusal, want, isOverdue);
       const reach = walk.reachOf(bid) ?? (isOverdue && walk.wouldHoldLine(bid) ? "all" : undefined);
-      // The elder's reservation covers both of these, and leaves the turn to reserve to a quick job.
-      if (reach && bid !== walk.calledElder && !walk.yieldsToElder(refusal))
+      if (reach && (walk.course?.letsReserve(bid, reserverOf(refusal)) ?? true))
         this.reserve(walk, bid, refusal, reach);
     }
     if (this.isTerse && this.areLaterFailuresIdle(walk)) {
       const { quota } = walk.line.queue;
       walk.cursor?.passOverBeyond((resource) => quota.headroom(resource));
     }
-  }
-
-  /** Call it before a bid is tried. */
-  reserveForElder(walk: Walk, bid: Bid): void {
-    const elder = walk.mayPassByWait ? walk.line.tactics.elderOf(bid) : undefined;
-    if (!elder || walk.ofElder?.bid.inLine) return;
-    const soonest = walk.overdueAt(elder.bid.job) - elder.margin;
-    walk.ofElder = new Reservation(this.state.world, elder.bid, "own queue", undefined, soonest);
-    this.judge.add(walk.ofElder);
   }
 
   /** Goes on from a bid that has not started, unless it holds the line. Then it gives what the bid wants. */
@@ -158,10 +154,8 @@ export class Failures {
         job.reservedAfterStart = undefined;
       });
     }
-    const after =
-      refusal.kind === "reserved"
-        ? this.judge.reservations.find((each) => each.bid === refusal.by)
-        : undefined;
+    const reserver = reserverOf(refusal);
+    const after = reserver && this.judge.reservations.find((each) => each.bid === reserver);
     const reservation = new Reservation(world, bid, reach, after);
     this.judge.add(reservation);
     walk.reaches = [...walk.reaches, reach];

@@ -24,6 +24,11 @@ export function isForAnother(refusal: Refusal): refusal is Refusal & { readonly 
   return "by" in refusal;
 }
 
+/** The bid whose reservation it would delay, if that is why it waits. */
+export function reserverOf(refusal: Refusal): Bid | undefined {
+  return refusal.kind === "reserved" ? refusal.by : undefined;
+}
+
 /** A failed job's word against a later one. Without a restriction there is no way round it. */
 export interface Objection {
   readonly refusal: Refusal;

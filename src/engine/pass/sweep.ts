@@ -2,16 +2,20 @@ import type { Seating } from "../jobs/world.js";
 import type { Bid } from "../line/bid.js";
 import { Cursor } from "../line/cursor.js";
 import type { Line } from "../line/line.js";
+import { Lull } from "../line/lull.js";
+import type { Moves } from "../line/tactics.js";
 import type { Win } from "../preemption/clearing.js";
 import { Preemption } from "../preemption/preemption.js";
 import { isWithinDeserved, owes } from "../preemption/rights.js";
 import type { State } from "../state.js";
 import type { Decisions } from "./decisions.js";
+import { allowsDormancy, isDormant, mayLieDormant } from "./dormancy.js";
 import { isEntitledTo } from "./entitlement.js";
 import { Failures } from "./failures.js";
 import { Judge, wantsCompany } from "./judge.js";
-import { isForAnother, type Refusal } from "./refusal.js";
-import { takeTurns } from "./turns.js";
+import { isForAnother, type Refusal, reserverOf } from "./refusal.js";
+import { Reservation } from "./reservation.js";
+import { takeTurns, type Walker, walkToEnd } from "./turns.js";
 import { Walk } from "./walk.js";
 
 /** A win that takes room from a start of the same pass. */
@@ -21,7 +25,7 @@ export interface Undoing {
 }
 
 /** One walk through all the lines. The last one of a pass is kept, since it knows why the other jobs wait. */
-export class Sweep {
+export class Sweep implements Walker {
   readonly judge: Judge;
   readonly failures: Failures;
   readonly walks: Walk[] = [];
@@ -53,13 +57,22 @@ export class Sweep {
   }
 
   run(): void {
-    for (const line of this.state.lines.all) {
-      if (line.size > 0 && !line.queue.stopped) this.walks.push(this.beginWalk(line));
+    const { state, walks } = this;
+    const { now } = state.world;
+    const skipsDormant = this.decisions.tried === undefined && allowsDormancy(state);
+    const dormant: Line[] = [];
+    for (const line of state.lines.all) {
+      if (line.size === 0 || line.queue.stopped) continue;
+      if (skipsDormant && isDormant(line, now)) dormant.push(line);
+      else this.beginWalk(line);
     }
-    takeTurns(this.state, this.walks, (walk, bid) => this.tryBid(walk, bid));
+    takeTurns(state, this, dormant);
+    if (dormant.length === 0 || !this.failures.doAllMatter) return;
+    const walked = new Set(walks.map(({ line }) => line));
+    for (const line of dormant) if (!walked.has(line)) walkToEnd(this, this.beginWalk(line));
   }
 
-  private beginWalk(line: Line): Walk {
+  beginWalk(line: Line): Walk {
     const { world, lines } = this.state;
     const walk = new Walk(line, world.now);
     let due = line.tactics.nextToPromote();
@@ -71,10 +84,29 @@ export class Sweep {
     if (claim?.job.queue !== line.queue || !isEntitledTo(world, line.queue, claim, true))
       line.claimant = undefined;
     walk.cursor = new Cursor(line, world.now);
+    if (!line.policy.ordersByUse) walk.course = line.tactics.steer?.(this.movesIn(walk));
+    if (world.tree.isContested && mayLieDormant(line, world.now)) line.lull = new Lull(line.lanes);
+    this.walks.push(walk);
     return walk;
   }
 
-  private tryBid(walk: Walk, bid: Bid): void {
+  private movesIn(walk: Walk): Moves {
+    const { world } = this.state;
+    return {
+      walk,
+      isClusterEmpty: () => world.running.byDeadline.length === 0,
+      reserveEarly: (bid, soonest) =>
+        this.judge.add(new Reservation(world, bid, "own queue", undefined, soonest)),
+      startOutOfTurn: (bid) => {
+        const verdict = this.judge.decide(bid, walk.mayOvershoot(bid), walk.holders);
+        if (!("seats" in verdict) || this.decisions.hasEvicted(bid.job)) return false;
+        this.start(walk, bid, verdict);
+        return true;
+      },
+    };
+  }
+
+  tryBid(walk: Walk, bid: Bid): void {
     if (this.decisions.hasEvicted(bid.job)) {
       walk.cursor?.advancePast(bid);
       return;
@@ -83,17 +115,16 @@ export class Sweep {
       this.failures.goPast(walk, bid);
       return;
     }
-    if (this.state.world.running.byDeadline.length === 0 && this.sharesDrain(walk, bid)) return;
-    this.failures.reserveForElder(walk, bid);
+    if (walk.course?.prepareFor(bid) === false) return;
     const verdict = this.judge.decide(bid, walk.mayOvershoot(bid), walk.holders);
     if ("seats" in verdict) {
       this.start(walk, bid, verdict);
       return;
     }
-    // A job that would make its elder late brings the elder's turn forward, and is then tried again.
-    const elder = walk.yieldsToElder(verdict) ? walk.callElderBefore(bid) : undefined;
-    if (elder) {
-      this.tryBid(walk, elder);
+    const reserver = reserverOf(verdict);
+    const called = reserver && walk.course?.callBefore(bid, reserver);
+    if (called) {
+      this.tryBid(walk, called);
       return;
     }
     if (verdict.kind !== "rival") this.decisions.noteFailure(bid);
@@ -102,16 +133,6 @@ export class Sweep {
     const { preempts, reclaims } = walk.line.policy;
     if ((preempts || reclaims) && !isForAnother(verdict)) this.preemptOrFail(walk, bid, verdict);
     else this.failures.fail(walk, bid, verdict, true);
-  }
-
-  /** A job that needs the whole cluster takes it while it is empty, if it would soon have to drain it again. */
-  private sharesDrain(walk: Walk, next: Bid): boolean {
-    const whole = walk.mayPassByWait ? walk.line.tactics.wholeBefore(next) : undefined;
-    if (!whole || walk.overdueAt(whole.job) - walk.reserveAfter / 2 > this.state.world.now) return false;
-    const verdict = this.judge.decide(whole, walk.mayOvershoot(whole), walk.holders);
-    if (!("seats" in verdict) || this.decisions.hasEvicted(whole.job)) return false;
-    this.start(walk, whole, verdict);
-    return true;
   }
 
   private start(walk: Walk, bid: Bid, seating: Seating): void {

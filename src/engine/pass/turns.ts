@@ -2,6 +2,7 @@
 
 import TinyQueue from "tinyqueue";
 import { type Bid, compareSubmission } from "../line/bid.js";
+import type { Line } from "../line/line.js";
 import { useForWeight } from "../queues/fair-share.js";
 import type { Queue } from "../queues/queue.js";
 import { isEntitledByName, judgedNeeds, shareOf } from "../queues/shares.js";
@@ -52,49 +53,74 @@ function compareShares(a: number, b: number): number {
   return a === b || Math.abs(a - b) < 1e-9 ? 0 : a - b;
 }
 
+export interface Walker {
+  readonly walks: readonly Walk[];
+  beginWalk(line: Line): Walk;
+  tryBid(walk: Walk, bid: Bid): void;
+}
+
 /** Gives the best queue a turn, compared level by level from the root, until no queue has a job to try. */
-export function takeTurns(
-  state: State,
-  walks: readonly Walk[],
-  takeTurn: (walk: Walk, bid: Bid) => void,
-): void {
+export function takeTurns(state: State, walker: Walker, dormant: readonly Line[]): void {
+  if (walker.walks.length > 1 || dormant.length > 0) takeTurnsInOrder(state, walker, dormant);
+  for (const walk of walker.walks) walkToEnd(walker, walk);
+}
+
+export function walkToEnd(walker: Walker, walk: Walk): void {
+  for (let bid = walk.cursor?.next; bid; bid = walk.cursor?.next) walker.tryBid(walk, bid);
+}
+
+/** It stops once nothing more can start or evict: the failures that are left come to the same in any order. */
+function takeTurnsInOrder(state: State, walker: Walker, dormant: readonly Line[]): void {
+  const lines = walker.walks.map(({ line }) => line).concat(dormant);
   let hopeful = 0;
-  /** Once nothing more can start or evict, the failures that are left come to the same in any order. */
   const orderMatters = (): boolean => {
-    for (let looked = 0; looked < walks.length; looked++) {
-      if (mightGetRoom(state, walks[hopeful] as Walk)) return true;
-      hopeful = (hopeful + 1) % walks.length;
+    for (let looked = 0; looked < lines.length; looked++) {
+      if (mightGetRoom(state, lines[hopeful] as Line)) return true;
+      hopeful = (hopeful + 1) % lines.length;
     }
     return false;
   };
+  if (!orderMatters()) return;
 
-  if (walks.length > 1 && orderMatters()) {
-    const root = grow(state, state.world.tree.root, new Map(walks.map((walk) => [walk.line.queue, walk])));
-    while (root.walk && root.next) {
-      // A turn in another queue may have taken this bid out of line.
-      if (root.next.inLine) takeTurn(root.walk, root.next);
-      if (!orderMatters()) break;
-      rerank(state, root);
-    }
-  }
-  for (const walk of walks) {
-    for (let bid = walk.cursor?.next; bid; bid = walk.cursor?.next) takeTurn(walk, bid);
+  const walks = new Map(walker.walks.map((walk) => [walk.line.queue, walk]));
+  const root = grow(state, state.world.tree.root, walks, standInsFor(state, dormant));
+  while (root.next) {
+    const best = root.children?.peek() as Branch;
+    if (!best.walk) best.walk = walker.beginWalk(state.lines.of(best.queue));
+    // A turn in another queue may have taken this bid out of line.
+    else if (root.next.inLine) walker.tryBid(best.walk, root.next);
+    if (!orderMatters()) break;
+    rerank(state, root);
   }
 }
 
-function mightGetRoom({ world }: State, { line }: Walk): boolean {
-  const { preempts, reclaims } = line.policy;
-  return preempts || reclaims || !line.lanes.areAllBeyond(world.cluster.tallyOf(undefined).free);
+function mightGetRoom({ world }: State, { policy, lanes }: Line): boolean {
+  return policy.preempts || policy.reclaims || !lanes.areAllBeyond(world.cluster.tallyOf(undefined).free);
 }
 
-function grow(state: State, queue: Queue, walks: ReadonlyMap<Queue, Walk>): Branch {
+/** Branches without a walk. Each ranks no lower than its line will once it has come to a job that fits. */
+function standInsFor({ world }: State, dormant: readonly Line[]): Branch[] {
+  const { free } = world.cluster.tallyOf(undefined);
+  const branches: Branch[] = [];
+  for (const { queue, lull } of dormant) {
+    const next = lull?.oldestWithin(free);
+    if (!next) continue;
+    const branch = new Branch(queue);
+    branch.next = next;
+    branch.share = shareOf(queue);
+    branches.push(branch);
+  }
+  return branches;
+}
+
+function grow(state: State, queue: Queue, walks: ReadonlyMap<Queue, Walk>, children: Branch[] = []): Branch {
   const branch = new Branch(queue);
   branch.walk = walks.get(queue);
-  if (queue.children.length > 0) {
-    const busy = queue.children.filter((child) => child.children.length > 0 || walks.has(child));
-    const grown = busy.map((child) => grow(state, child, walks)).filter(({ next }) => next);
-    branch.children = new TinyQueue(grown, compareBranches);
+  for (const child of queue.children) {
+    const grown = child.children.length > 0 || walks.has(child) ? grow(state, child, walks) : undefined;
+    if (grown?.next) children.push(grown);
   }
+  if (queue.children.length > 0) branch.children = new TinyQueue(children, compareBranches);
   rank(state, branch);
   return branch;
 }

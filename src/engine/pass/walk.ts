@@ -2,8 +2,7 @@ import type { Job } from "../jobs/job.js";
 import type { Bid } from "../line/bid.js";
 import type { Cursor } from "../line/cursor.js";
 import type { Line } from "../line/line.js";
-import type { Reach } from "../line/tactics.js";
-import type { Refusal } from "./refusal.js";
+import type { Course, Reach } from "../line/tactics.js";
 import type { Reservation } from "./reservation.js";
 import type { Want } from "./want.js";
 
@@ -18,15 +17,14 @@ export class Walk {
   /** The first one that binds every queue, and the reach of all that were made here. */
   reservation: Reservation | undefined = undefined;
   reaches: readonly Reach[] = NONE;
-  /** That of the job which others are passing, made before its own turn. */
-  ofElder: Reservation | undefined = undefined;
-  calledElder: Bid | undefined = undefined;
+  /** Where its tactics steer it. */
+  course: Course | undefined = undefined;
   claimant: Job | undefined = undefined;
   readonly reserveAfter: number;
 
   constructor(
     readonly line: Line,
-    private readonly now: number,
+    readonly now: number,
   ) {
     this.reserveAfter = line.reserveAfter;
   }
@@ -39,23 +37,6 @@ export class Walk {
   isOverdue(job: Job): boolean {
     job.overdue ||= this.overdueAt(job) <= this.now;
     return job.overdue;
-  }
-
-  /** Not behind an overdue job, nor under fair share, where past use says who passes whom. */
-  get mayPassByWait(): boolean {
-    return !this.reservation && !this.line.policy.ordersByUse;
-  }
-
-  yieldsToElder(refusal: Refusal): boolean {
-    return refusal.kind === "reserved" && refusal.by === this.ofElder?.bid;
-  }
-
-  /** Gives the elder, if its turn is still to come. */
-  callElderBefore(bid: Bid): Bid | undefined {
-    const elder = this.ofElder?.bid;
-    if (!elder || elder === this.calledElder || this.line.compare(elder, bid) < 0) return undefined;
-    this.calledElder = elder;
-    return elder;
   }
 
   wouldHoldLine(bid: Bid): boolean {
