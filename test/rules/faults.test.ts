@@ -199,3 +199,71 @@ test("what an eviction leaves over is not held for a queue that could not have r
 
   expect(lab.why("small")).toMatchObject({ code: "Resources" });
 });
+
+test("a claimable is not given twice when its holder's eviction is refused", () => {
+  const claim = (id) => ({ claims: [{ id, requests: [[{ set: "any", count: 1 }]] }] });
+  const lab = cluster({ gpus: 8 }).queue("lab", undefined, { preemption: "priority" });
+  lab.engine.setClaimable({ id: "card", node: "node-1" });
+  lab.engine.setClaimableSet("any", ["card"]);
+  lab.submit("holder", { gpus: 1 }, { task: claim(undefined) }).pass();
+  lab.submit("urgent", { gpus: 1 }, { priority: 5, task: claim("shared") });
+  expect(lab.passAt(1).evicted).toEqual(["holder"]);
+  lab.engine.refuseEviction("holder", 60);
+
+  expect(lab.passAt(2).started).toEqual([]);
+});
+
+test("a pass is asked for when a victim may go whose eviction no claim objects to", () => {
+  const lab = cluster({ gpus: 8 }).queue("lab", undefined, { preemption: "priority", minRuntime: 30 });
+  lab.running({ gpus: 3 }, { id: "urgent", priority: 9 }).running({ gpus: 1 }, { id: "small" });
+  lab.at(5).running({ gpus: 3 }, { id: "big" }).submit("next", { gpus: 2 }, { priority: 9 });
+  lab.queue("other").submit("entitled", { gpus: 2 });
+
+  expect(lab.passAt(30)).toMatchObject({ evicted: [], wakeAt: 35 });
+  expect(lab.passAt(35).evicted).toEqual(["big"]);
+});
+
+test("a job that loses its held room is not overtaken in the same pass", () => {
+  const lab = cluster({ gpus: 8 }).queue("lab", "backfill", { preemption: "priority" });
+  lab.running({ gpus: 1 }, { id: "stays", priority: 2 }).running({ gpus: 2 }, { id: "slow", priority: 2 });
+  lab.running({ gpus: 2 }, { id: "quick", limit: 90 }).submit("gang", { gpus: 6 }, { priority: 5 }).pass();
+  lab.requeue("quick");
+  lab.queue("other", undefined, { preemption: "reclaim" }).submit("entitled", { gpus: 2 }, { limit: 56 });
+
+  expect(lab.passAt(1).started).toEqual(["entitled"]);
+});
+
+test("a reservation that another queue has delayed gives its new time", () => {
+  const lab = cluster({ gpus: 8 }).queue("lab", "adaptive", { priority: 1, reserveAfter: 150 });
+  lab.running({ gpus: 4 }, { limit: 100 }).submit("big", { gpus: 8 }, { priority: 5, limit: 10 });
+  lab.submit("small", { gpus: 1 }).queue("other", undefined, { deserved: { gpus: 4 } });
+
+  expect(lab.submit("outsider", { gpus: 2 }, { limit: 200 }).pass().started).toEqual(["outsider"]);
+  expect(lab.why("small")).toMatchObject({ code: "Reserved", until: 200 });
+});
+
+test("a task is not the first of its kind while another is still leaving", () => {
+  const kind = { labels: { app: "db" } };
+  const lab = cluster().node("east", { gpus: 1 }).node("west", { gpus: 1 });
+  lab.running({ gpus: 1 }, { node: "east", task: { ...kind, leaving: true } });
+  lab.submit(
+    "next",
+    { gpus: 1 },
+    { task: { ...kind, rules: [{ kind: "near", match: having("app", "db") }] } },
+  );
+
+  expect(lab.pass().started).toEqual([]);
+  expect(lab.finish("running").passAt(1).started).toEqual(["next"]);
+});
+
+test("no room is held for a job that other queues' guarantees have made oversized", () => {
+  const lab = cluster({ gpus: 2 }).node("spare", { gpus: 2 });
+  lab
+    .queue("owner", undefined, { guarantee: { gpus: 2 } })
+    .running({ gpus: 2 }, { id: "own", node: "spare" });
+  lab.queue("lab", undefined, { preemption: "priority" }).running({ gpus: 2 });
+  expect(lab.submit("urgent", { gpus: 2 }, { priority: 5 }).pass().evicted).toEqual(["running"]);
+  lab.node("spare", { gpus: 2 }, { cordoned: true }).passAt(1);
+
+  expect(lab.why("urgent")).toMatchObject({ code: "Oversized" });
+});

@@ -1,6 +1,6 @@
 import { Holdings } from "./claimables.js";
 import { domainOf, keyOf, matches } from "./labels.js";
-import { NO_CHECKS, type Rule, type RuleCheck, rulesOf } from "./neighbours.js";
+import { type Neighbours, NO_CHECKS, type Rule, type RuleCheck, rulesOf } from "./neighbours.js";
 import type { Node, Occupant, Seat } from "./node.js";
 
 /**
@@ -26,7 +26,7 @@ export class Absentees {
     if (rules || spread) this.withRules.set(occupant, seat.node);
   }
 
-  checksFor({ spec }: Occupant): readonly RuleCheck[] {
+  checksFor({ spec }: Occupant, staying: Neighbours): readonly RuleCheck[] {
     if (this.withRules.size === 0 && (!spec.rules || this.nodes.size === 0)) return NO_CHECKS;
     const found = new Map<string, { rule: Rule; domains: Set<string | undefined> }>();
     const note = (rule: Rule, node: Node): void => {
@@ -35,7 +35,9 @@ export class Absentees {
       if (domain !== undefined) found.set(keyOf(rule), { rule, domains: entry.domains.add(domain) });
     };
     for (const rule of spec.rules ?? []) {
-      if (rule.kind !== "apart") continue;
+      // It is not the first of its kind while others are still leaving.
+      const isFirst = (): boolean => matches(spec.labels, rule) && !staying.hasAnyMatching(rule);
+      if (rule.kind === "near" && (this.areExpected || !isFirst())) continue;
       for (const [other, node] of this.nodes) if (matches(other.spec.labels, rule)) note(rule, node);
     }
     for (const [other, node] of this.withRules) {

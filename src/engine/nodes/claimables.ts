@@ -2,24 +2,31 @@ import type { Allocation, DeviceClaim } from "../model.js";
 import type { Layout } from "./layout.js";
 import type { Node, Occupant, Seat } from "./node.js";
 
-/** Who holds which claimables. Several occupants hold one only through a claim that they share. */
+/**
+ * Who holds which claimables. Several occupants hold one through a claim that they share, or for a moment when a
+ * victim comes back to room that is held for its preemptor.
+ */
 export class Holdings {
-  private readonly byId = new Map<string, { readonly claim: string | undefined; holders: number }>();
+  /** How many hold it through each shared claim, and how many through claims of their own. */
+  private readonly byId = new Map<string, Map<string | undefined, number>>();
 
   count({ spec }: Occupant, { allocations = [] }: Seat, sign: 1 | -1): void {
     allocations.forEach((allocation, index) => {
+      const claim = spec.claims?.[index]?.id;
       for (const id of allocation.flatMap(({ ids }) => ids)) {
-        const entry = this.byId.get(id) ?? { claim: spec.claims?.[index]?.id, holders: 0 };
-        entry.holders += sign;
-        if (entry.holders > 0) this.byId.set(id, entry);
+        const byClaim = this.byId.get(id) ?? new Map<string | undefined, number>();
+        const holders = (byClaim.get(claim) ?? 0) + sign;
+        if (holders > 0) byClaim.set(claim, holders);
+        else byClaim.delete(claim);
+        if (byClaim.size > 0) this.byId.set(id, byClaim);
         else this.byId.delete(id);
       }
     });
   }
 
   leaves(id: string, claim: DeviceClaim): boolean {
-    const entry = this.byId.get(id);
-    return !entry || (claim.id !== undefined && entry.claim === claim.id);
+    const byClaim = this.byId.get(id);
+    return !byClaim || (claim.id !== undefined && byClaim.size === 1 && byClaim.has(claim.id));
   }
 }
 

@@ -144,7 +144,7 @@ export class Cluster {
 
   /** Whether a neighbour rule bears on the task: its own, or that of a task that is here or coming. */
   isRuled(task: Placeable): boolean {
-    return this.neighbours.checksFor(task).length + this.comers.checksFor(task).length > 0;
+    return this.neighbours.checksFor(task).length + this.comers.checksFor(task, this.neighbours).length > 0;
   }
 
   mayUse(node: Node, { pool }: Pick<TaskShape, "pool">): boolean {

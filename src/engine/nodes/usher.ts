@@ -60,8 +60,10 @@ export class Usher {
 
   /** Good until the next placement. */
   checksFor(task: Placeable): readonly RuleCheck[] {
-    let checks = join(this.cluster.neighbours.checksFor(task), this.cluster.comers.checksFor(task));
-    for (const { absentees } of this.view) checks = join(checks, absentees?.checksFor(task) ?? NO_CHECKS);
+    const { neighbours, comers } = this.cluster;
+    let checks = join(neighbours.checksFor(task), comers.checksFor(task, neighbours));
+    for (const { absentees } of this.view)
+      checks = join(checks, absentees?.checksFor(task, neighbours) ?? NO_CHECKS);
     return checks;
   }
 

@@ -97,7 +97,8 @@ export class Reservation implements Objector {
   }
 
   /** Whether the gang may pass only because its limit ends in time. */
-  isOvertakenBy({ gang, seats }: Seating): boolean {
+  isOvertakenBy(seating: Seating): boolean {
+    const { gang } = seating;
     const plan = this.reach === "all" ? this.plan : undefined;
     if (
       plan?.at === undefined ||
@@ -105,8 +106,14 @@ export class Reservation implements Objector {
       (gang.job.spec.limit ?? Infinity) > plan.horizon
     )
       return false;
-    if (!this.leavesQuotaFor(gang, plan)) return true;
-    return !seatsHold(this.world.cluster, gang, seats, [this.restrictionOn(gang.job, plan)]);
+    return this.isInTheWay(seating, plan);
+  }
+
+  /** Whether a gang of another queue, which it does not bind, spoils a plan that its own queue has heeded. */
+  isSpoiledBy(seating: Seating): boolean {
+    const { queue, spec } = seating.gang.job;
+    const plan = this.reach === "all" || queue === this.bid.job.queue ? undefined : this.knownPlan;
+    return plan !== undefined && (spec.limit ?? Infinity) > plan.horizon && this.isInTheWay(seating, plan);
   }
 
   /** Call it just before a later gang takes its room. One that outlasts the reservation reduces what is spare. */
@@ -122,6 +129,11 @@ export class Reservation implements Objector {
       this.countInPools(plan, task, seats[index]?.node, 1);
     });
     countInQuotas(plan, gang.job, gang.charge, 1);
+  }
+
+  private isInTheWay({ gang, seats }: Seating, plan: Plan): boolean {
+    if (!this.leavesQuotaFor(gang, plan)) return true;
+    return !seatsHold(this.world.cluster, gang, seats, [this.restrictionOn(gang.job, plan)]);
   }
 
   /** Without a known time, a job may pass, or no longer counts, once the reserving job has waited as long as its limit. */

@@ -36,7 +36,8 @@ export class Sweep implements Walker {
   private heldRoomChangedHands = false;
   /** The jobs that would have reclaimed, had there been a loan to take. */
   private readonly creditors: Bid[] = [];
-  private lentWhatIsOwed = false;
+  /** A start lent what one of them is owed, or spoiled a plan that jobs have waited for. */
+  private hasOutdatedFailures = false;
 
   constructor(
     private readonly state: State,
@@ -51,7 +52,7 @@ export class Sweep implements Walker {
   get mayHaveHelpedEarlierJobs(): boolean {
     return (
       this.heldRoomChangedHands ||
-      this.lentWhatIsOwed ||
+      this.hasOutdatedFailures ||
       this.decisions.starts.length > this.lonelyAfterStarts
     );
   }
@@ -118,7 +119,9 @@ export class Sweep implements Walker {
     if (walk.course?.prepareFor(bid) === false) return;
     const verdict = this.judge.decide(bid, walk.mayOvershoot(bid), walk.holders);
     if ("seats" in verdict) {
-      this.start(walk, bid, verdict);
+      // A job that has lost its held room is back in line only for the next sweep, and may be ahead of this one.
+      if (this.heldRoomChangedHands) walk.cursor?.end();
+      else this.start(walk, bid, verdict);
       return;
     }
     const reserver = reserverOf(verdict);
@@ -139,13 +142,16 @@ export class Sweep implements Walker {
     const { reservations } = this.judge;
     const overtaken =
       reservations.length > 0 ? reservations.filter((each) => each.isOvertakenBy(seating)) : undefined;
-    for (const reservation of reservations) reservation.noteStart(seating);
+    for (const reservation of reservations) {
+      this.hasOutdatedFailures ||= reservation.isSpoiledBy(seating);
+      reservation.noteStart(seating);
+    }
     this.decisions.start(
       seating,
       overtaken?.map((reservation) => reservation.bid.job.spec.id),
     );
     if (this.creditors.length > 0)
-      this.lentWhatIsOwed ||= this.creditors.some((creditor) => owes(bid.job.queue, creditor));
+      this.hasOutdatedFailures ||= this.creditors.some((creditor) => owes(bid.job.queue, creditor));
     this.moveOn(walk, bid);
   }
 
@@ -180,7 +186,8 @@ export class Sweep implements Walker {
     const setback = "seats" in found ? undefined : found;
     if (setback && walk.line.policy.reclaims && isWithinDeserved(bid.job.queue, bid.charge, false))
       this.creditors.push(bid);
-    const lapsesAt = Math.min(refusal.lapsesAt, setback?.lapsesAt ?? Infinity);
+    // Other victims may make a win that nobody objects to.
+    const lapsesAt = Math.min(refusal.lapsesAt, (setback ?? this.preemption).lapsesAt);
     failures.fail(walk, bid, { ...refusal, lapsesAt }, setback?.speaksForLane ?? false);
   }
 

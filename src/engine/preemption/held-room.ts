@@ -86,6 +86,7 @@ export class HeldRoom {
     const { job } = seating.gang;
     return (
       !job.queue.stopped &&
+      !job.queue.findOutOfReach(seating.gang.charge) &&
       isSoundWith(job, seating.gang.tasks, 1) &&
       this.world.holds(seating, "later", PLAIN_VIEW)
     );

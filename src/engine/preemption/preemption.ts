@@ -32,6 +32,11 @@ export class Preemption {
     private readonly lastOldStart: number,
   ) {}
 
+  /** When the first victim may go that it has had to spare for a time. */
+  get lapsesAt(): number {
+    return Math.min(...[...this.offersByRights.values()].map(({ lapsesAt }) => lapsesAt));
+  }
+
   /** Whether the bid's queue lets it evict at all. Tasks above a declared minimum never do. */
   isOpenTo({ job, isElastic, obstacle }: Bid): boolean {
     const { preempts, reclaims } = this.arena.lines.of(job.queue).policy;
