@@ -156,10 +156,9 @@ export class History {
 
     for (const job of setup.jobs.values()) {
       const isBeingEvicted = this.mayWait.includes(job) && !this.waiting.includes(job);
-      const isInClosedLine = !job.spec.ineligible && !setup.isEligible(job);
       const mayHaveMetOldStrategy = job.spec.submittedAt === after.now && isUpset(job);
       const failsUntried =
-        isInClosedLine && (holdSeconds(setup.queueOf(job), job) === 0 || mayHaveMetOldStrategy);
+        !job.spec.ineligible && (holdSeconds(setup.queueOf(job), job) === 0 || mayHaveMetOldStrategy);
       if ((isBeingEvicted || failsUntried) && !failedNotBefore.has(job))
         failedNotBefore.set(job, job.spec.submittedAt);
     }

@@ -102,10 +102,9 @@ export function mayGoFirst({ setup, after }: Moment, history: History, job: Job)
 export const nothingPassesAHolder: Checker = (moment, history) => {
   for (const [job, , ledger] of startsInTurn(moment)) {
     if (moment.setup.queueOf(job).block === "rivals") continue;
-    const ahead =
-      ledger.seatsOf(job).length > 0
-        ? history.aheadOfElasticTasks(job, "surely")
-        : history.ahead(job, "surely");
+    const ahead = ledger.seatsOf(job).some((seat) => !moment.leaving.has(seat))
+      ? history.aheadOfElasticTasks(job, "surely")
+      : history.ahead(job, "surely");
     const holder = ahead.find((other) => history.holdsLine(other, "surely"));
     assert(
       !holder || mayGoFirst(moment, history, job),

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import type { Reason, ReasonCode, TaskSpec } from "../../../src/engine/index.js";
 import { asksOf } from "../oracle/gangs.js";
 import { type Job, type Ledger, requestOf, resourcesOf, type Seat } from "../oracle/ledger.js";
+import { dependsOnOrder } from "../oracle/neighbours.js";
 import { findPlacement } from "../oracle/placement.js";
 import {
   fitsQuotas,
@@ -134,7 +135,10 @@ function isWithinQuotas({ setup, after, history, job, asks }: Case): string | un
 function judgeOversized(it: Case): string | undefined {
   const { setup, after, job } = it;
   const seats = after.seatsOf(job);
-  if (seats.length === 0) return "it would fit on empty nodes";
+  if (seats.length === 0) {
+    if (!canNeverFit(setup, job)) return "it would fit on empty nodes";
+    return job.spec.tasks.some(dependsOnOrder) ? "it fits in the company that it has now" : undefined;
+  }
   return it.asks.some((tasks) => areOversized(setup, job, tasks, seats))
     ? lacksRoom(it)
     : "its next task could fit";

@@ -68,7 +68,7 @@ export function sparesPoolGuarantees(ledger: Ledger, job: Job, arriving: readonl
       const unused = (queue: QueueSpec): number =>
         queue.guarantee &&
         queue.pool !== undefined &&
-        nodesIn(setup, queue.pool).every(({ name }) => setup.isInPool(name, pool))
+        nodesIn(setup, queue.pool).every(({ name, cordoned }) => cordoned || setup.isInPool(name, pool))
           ? Math.max(0, ownGuarantee(setup, queue, resource) - ledger.allocated(queue, resource))
           : 0;
       const taken = sum(arriving, ({ node, task }) =>

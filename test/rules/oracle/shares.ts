@@ -80,7 +80,7 @@ export class Shares {
     return Math.max(guaranteeOf(setup, queue, resource), Math.min(amount, reach));
   }
 
-  /** What runs, and all tasks of the jobs that are eligible and not oversized. */
+  /** What runs, and the tasks of eligible jobs, but for oversized ones. */
   private demand(queue: QueueSpec, resource: string): number {
     const { present } = this;
     const { setup } = present;
@@ -90,10 +90,19 @@ export class Shares {
     }
     const wanted = sum(setup.jobs.values(), (job) =>
       job.spec.queue === queue.name && setup.isEligible(job) && !this.isOversized(job)
-        ? requestOf(present.waitingTasks(job), resource)
+        ? requestOf(this.placeableTasks(job), resource)
         : 0,
     );
     return present.allocated(queue, resource) + wanted;
+  }
+
+  /** Only a job with tasks to spare can have one that is oversized without being so itself. */
+  private placeableTasks(job: Job): readonly TaskSpec[] {
+    const { present } = this;
+    const { minTasks = Infinity, tasks } = job.spec;
+    const isPlaceable = (task: TaskSpec): boolean =>
+      minTasks >= tasks.length || !areOversized(present.setup, job, [task], present.seatsOf(job));
+    return this.answers.remember("placeable", job, () => present.waitingTasks(job).filter(isPlaceable));
   }
 
   private isOversized(job: Job): boolean {
