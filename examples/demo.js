@@ -26,7 +26,6 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => s
 const home = await mkdtemp(join(tmpdir(), "headway-demo-"));
 const script = join(home, "pretend-to-train.sh");
 const smi = new StandInGpus(join(home, "smi"), GPUS, "Pretend GPU");
-smi.set(GPUS - 1, { utilization: 35, memory: 9000, processes: [{ pid: process.pid, memory: 9000 }] });
 addPastRuns(join(home, "headway.db"), pastWeek(Math.floor(Date.now() / 1000)));
 // In a process group of its own, so that Ctrl-C leaves it up until it has cancelled its jobs.
 const server = spawn(
@@ -110,12 +109,9 @@ async function topUp() {
 /** One job in seven leaves its GPUs idle. */
 async function pretendToCompute() {
   const { gpus } = await call("GET", "/gpus");
-  for (const { index, holders } of gpus.slice(0, -1)) {
+  for (const { index, holders } of gpus) {
     const isBusy = holders.some(({ id }) => id % 7 !== 0);
-    smi.set(
-      index,
-      isBusy ? { utilization: between(70, 99), memory: 20_000 + 6000 * (holders[0].id % 9) } : {},
-    );
+    smi.set(index, isBusy ? { utilization: between(70, 99), memory: 4000 + 1800 * (holders[0].id % 9) } : {});
   }
 }
 

@@ -3,9 +3,9 @@
 const gpus = (count) => ({ "nvidia.com/gpu": count });
 
 export const QUEUES = [
-  { name: "research", weight: 2, deserved: gpus(14), fairShare: "past-use" },
+  { name: "research", weight: 2, deserved: gpus(15), fairShare: "past-use" },
   { name: "pretraining", parent: "research", strategy: "backfill", deserved: gpus(8) },
-  { name: "experiments", parent: "research", strategy: "balance", patience: 45, deserved: gpus(3) },
+  { name: "experiments", parent: "research", strategy: "balance", patience: 45, deserved: gpus(4) },
   { name: "sweeps", parent: "research", strategy: "adaptive", deserved: gpus(3), capability: gpus(8) },
   { name: "product", deserved: gpus(9), capability: gpus(12) },
   { name: "fine-tuning", parent: "product", strategy: "intelligent", agingInterval: 20, deserved: gpus(5) },

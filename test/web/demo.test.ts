@@ -35,7 +35,7 @@ describeInBrowser("the demo", () => {
     await page.goto(link);
     await textOf(page.getByRole("main")).toMatch(/^Demo: an example workload.*Line held/);
     await page.getByRole("link", { name: "GPUs" }).click();
-    await textOf(page.getByRole("main")).toMatch(/Allocated .* of 24.*Pretend GPU.*In other use/);
+    await textOf(page.getByRole("main")).toMatch(/Allocated .* of 24.*Pretend GPU/);
     await page.getByRole("link", { name: "Usage" }).click();
     await textOf(page.getByRole("table", { name: "Totals" })).toContain("example-language");
     const ofTheDemo = () => commandLines().filter((command) => command.includes(home));

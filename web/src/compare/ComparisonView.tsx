@@ -37,7 +37,7 @@ export const ComparisonView = memo(function ComparisonView({
         </Callout>
       )}
       <Card
-        title={`${trace}: ${describeReplay(comparison)}`}
+        title={`Replay of ${trace}: ${describeReplay(comparison)}`}
         aside={<p className="muted small">The best of each column is in bold.</p>}
       >
         <FigureTable label="Results by strategy" table={overallTable(comparison)} replays={results.length} />
