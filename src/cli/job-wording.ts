@@ -1,8 +1,9 @@
 /** Sentences about one job, safe to print. */
 
+import { formatSpan } from "../manifest/span.js";
 import type { Estimate, Job, JobReason } from "../server/api.js";
 import { safeText } from "./output.js";
-import { formatClock, formatElapsed, formatSpan } from "./wording.js";
+import { formatClock, formatElapsed } from "./wording.js";
 
 /** "42 (sweep-7)". On Kubernetes the id holds the name already. */
 export function jobLabel({ id, name }: { readonly id: string; readonly name: string }): string {

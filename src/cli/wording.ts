@@ -2,6 +2,7 @@
 
 import type { Resources } from "../engine/model.js";
 import { CPU, describeAmount, GPU, MEMORY } from "../engine/resources/units.js";
+import { formatSpan } from "../manifest/span.js";
 
 const USUAL_ORDER = [GPU, CPU, MEMORY];
 
@@ -19,19 +20,6 @@ export function formatClock(time: string, now = new Date()): string {
   const clock = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
   const isToday = date.getDate() === now.getDate() && dayOf(date) === dayOf(now);
   return isToday ? clock : `${dayOf(date)} ${clock}`;
-}
-
-/** To the two largest units: "45s", "3m20s", "2d4h". */
-export function formatSpan(seconds: number): string {
-  const whole = Math.max(0, Math.round(seconds));
-  if (whole < 60) return `${whole}s`;
-  if (whole < 3600) return inTwoUnits(whole, "m", 60, "s");
-  if (whole < 86_400) return inTwoUnits(Math.floor(whole / 60), "h", 60, "m");
-  return inTwoUnits(Math.floor(whole / 3600), "d", 24, "h");
-}
-
-function inTwoUnits(smalls: number, large: string, size: number, small: string): string {
-  return `${Math.floor(smalls / size)}${large}${smalls % size > 0 ? `${smalls % size}${small}` : ""}`;
 }
 
 /** Up to now, without an `end`. */

@@ -2,7 +2,7 @@
 
 import { HeadwayError } from "../backend/errors.js";
 
-export const INT32_MIN = -(2 ** 31);
+const INT32_MIN = -(2 ** 31);
 export const INT32_MAX = 2 ** 31 - 1;
 
 /** Kubernetes itself also refuses capitals and "_". */

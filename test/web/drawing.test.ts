@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { formatSpan } from "../../web/src/format.js";
+import { spanOf } from "../../web/src/format.js";
 import { plainText } from "../../web/src/jobs/log/log-text.js";
 import { treeRows } from "../../web/src/queues/tree.js";
 import { layOut, type Tenancy } from "../../web/src/timeline/layout.js";
@@ -78,5 +78,5 @@ test.each([
   [3605, "1h"],
   [187_200, "2d 4h"],
 ])("%d seconds read as %s", (seconds, text) => {
-  expect(formatSpan(seconds)).toBe(text);
+  expect(spanOf(seconds)).toBe(text);
 });

@@ -1,3 +1,5 @@
+import { formatSpan } from "../../src/manifest/span";
+
 export { countOf, formatCount } from "../../src/replay/wording";
 
 const clockTimes = new Intl.DateTimeFormat(undefined, {
@@ -12,24 +14,9 @@ const moments = new Intl.DateTimeFormat(undefined, {
   hourCycle: "h23",
 });
 
-const SPAN_UNITS = [
-  ["d", 86_400],
-  ["h", 3600],
-  ["m", 60],
-  ["s", 1],
-] as const;
-
-/** The two largest units: "45s", "3m 20s", "2d 4h". */
-export function formatSpan(seconds: number): string {
-  let rest = Math.max(0, Math.round(seconds));
-  const first = SPAN_UNITS.findIndex(([, size]) => rest >= size);
-  if (first < 0) return "0s";
-  const parts: string[] = [];
-  for (const [unit, size] of SPAN_UNITS.slice(first, first + 2)) {
-    if (rest >= size) parts.push(`${Math.floor(rest / size)}${unit}`);
-    rest %= size;
-  }
-  return parts.join(" ");
+/** "3m 20s" */
+export function spanOf(seconds: number): string {
+  return formatSpan(seconds, " ");
 }
 
 /** "14:03" today, and with its date on any other day. */

@@ -16,7 +16,7 @@ function rank(resource: string): number {
 }
 
 /** The resources of which there is any, the likeliest to be scarce first. */
-export function resourcesIn(amounts: Resources): string[] {
+function resourcesIn(amounts: Resources): string[] {
   return Object.keys(amounts)
     .filter((resource) => (amounts[resource] ?? 0) > 0)
     .sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));

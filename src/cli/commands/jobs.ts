@@ -2,12 +2,13 @@ import type { Command } from "commander";
 import { JOB_STATES, type JobState } from "../../backend/backend.js";
 import { call } from "../../caller/http.js";
 import { formatAmount, MEMORY } from "../../engine/resources/units.js";
+import { formatSpan } from "../../manifest/span.js";
 import { oneOf } from "../../manifest/values.js";
 import type { Job } from "../../server/api.js";
 import { examples, integerFlag, listFlag, type OutputFormat, outputOption } from "../flags.js";
 import { color, inform, printJson, safeText } from "../output.js";
 import { type Column, printTable, shorten } from "../table.js";
-import { describeResources, formatClock, formatElapsed, formatSpan } from "../wording.js";
+import { describeResources, formatClock, formatElapsed } from "../wording.js";
 
 const NAME_WIDTH = 40;
 

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { call } from "../../caller/http.js";
+import { formatSpan } from "../../manifest/span.js";
 import type { JobDetail } from "../../server/api.js";
 import { examples, type OutputFormat, outputOption } from "../flags.js";
 import { describeEnd, describeEstimate, describeReason, jobLabel, sentence } from "../job-wording.js";
 import { print, printJson, safeText } from "../output.js";
-import { formatClock, formatElapsed, formatSpan, ordinal } from "../wording.js";
+import { formatClock, formatElapsed, ordinal } from "../wording.js";
 
 export function define(command: Command): void {
   command

@@ -6,7 +6,7 @@ import type { Labels } from "../../engine/index.js";
 import { parseQuantity } from "../../manifest/quantity.js";
 
 const NOTHING: readonly never[] = Object.freeze([]);
-export const NO_LABELS: Labels = Object.freeze({});
+const NO_LABELS: Labels = Object.freeze({});
 
 export function listOf<T extends z.ZodType>(item: T): z.ZodType<readonly z.output<T>[]> {
   return z

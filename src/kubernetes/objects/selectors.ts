@@ -1,7 +1,7 @@
 /** Node selectors, label selectors and tolerations, with the meaning that Kubernetes gives them. */
 
 import { z } from "zod";
-import type { Labels, LabelTest } from "../../engine/index.js";
+import { type Labels, type LabelTest, passesLabelTest } from "../../engine/index.js";
 import { labels, listOf, requirement, text } from "./schema.js";
 
 const nodeTest = requirement("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt");
@@ -46,7 +46,7 @@ export function onlyNode(name: string): NodeSelector {
 }
 
 export function matchesLabels(tests: readonly (NodeTest | LabelTest)[], given: Labels): boolean {
-  return tests.every((test) => passes(test, Object.hasOwn(given, test.key) ? given[test.key] : undefined));
+  return tests.every((test) => passes(test, given));
 }
 
 export function matchesNode(selector: NodeSelector, name: string, given: Labels): boolean {
@@ -54,24 +54,20 @@ export function matchesNode(selector: NodeSelector, name: string, given: Labels)
     ({ matchExpressions, matchFields }) =>
       matchExpressions.length + matchFields.length > 0 &&
       matchesLabels(matchExpressions, given) &&
-      matchFields.every((test) => test.key === "metadata.name" && passes(test, name)),
+      matchFields.every((test) => test.key === "metadata.name" && passes(test, { [test.key]: name })),
   );
 }
 
-function passes({ operator, values = [] }: NodeTest | LabelTest, value: string | undefined): boolean {
+function passes(test: NodeTest | LabelTest, given: Labels): boolean {
+  const { key, operator, values = [] } = test;
+  const value = Object.hasOwn(given, key) ? given[key] : undefined;
   switch (operator) {
-    case "In":
-      return value !== undefined && values.includes(value);
-    case "NotIn":
-      return value === undefined || !values.includes(value);
-    case "Exists":
-      return value !== undefined;
-    case "DoesNotExist":
-      return value === undefined;
     case "Gt":
       return integerOf(value) > integerOf(values[0]);
     case "Lt":
       return integerOf(value) < integerOf(values[0]);
+    default:
+      return passesLabelTest(given, test as LabelTest);
   }
 }
 

@@ -4,7 +4,7 @@ import { KEY_HEADER, storedKey } from "./key";
 type Route = keyof Routes;
 type FailureKind = ErrorBody["error"]["kind"] | "unreachable";
 
-export class RequestError extends Error {
+class RequestError extends Error {
   constructor(
     readonly kind: FailureKind,
     message: string,

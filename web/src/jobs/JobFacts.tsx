@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { formatAmount, MEMORY } from "../../../src/engine/resources/units";
 import type { JobDetail } from "../../../src/server/api";
 import { useServer } from "../api/session";
-import { formatSpan } from "../format";
+import { spanOf } from "../format";
 import { jobPath, queuePath } from "../paths";
 import { describeRequest } from "../resources";
 import { Card } from "../ui/Card";
@@ -51,7 +51,7 @@ export function JobFacts({ job, wholeArray = false }: { job: JobDetail; wholeArr
   const own = {
     Queue: <Link href={queuePath(job.queue)}>{job.queue}</Link>,
     Priority: job.priority,
-    "Time limit": job.limit === null ? "None" : formatSpan(job.limit),
+    "Time limit": job.limit === null ? "None" : spanOf(job.limit),
     Waited: <Elapsed since={job.submittedAt} until={job.startedAt ?? job.finishedAt} />,
     Ran: job.startedAt && <Elapsed since={job.startedAt} until={job.finishedAt} />,
     "Exit code": job.exitCode,
@@ -83,7 +83,7 @@ export function MeasuredUse({ job: { use, replicas } }: { job: JobDetail }): Rea
   const peak = bytes(use.peakMemory);
   const facts = {
     "GPU use": use.gpuUtilization === null ? null : `${Math.round(use.gpuUtilization)}% on average`,
-    "GPUs idle": use.gpuIdleSeconds ? formatSpan(use.gpuIdleSeconds) : null,
+    "GPUs idle": use.gpuIdleSeconds ? spanOf(use.gpuIdleSeconds) : null,
     "Peak GPU memory": bytes(use.peakGpuMemory),
     "Peak memory": peak && (replicas > 1 ? `${peak}, in one replica` : peak),
     "Also took": use.strayGpus.length > 0 ? `GPU ${use.strayGpus.join(", ")}, which it was not given` : null,

@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job } from "../../../src/server/api";
-import { formatCount, formatSpan } from "../format";
+import { formatCount, spanOf } from "../format";
 import { jobPath } from "../paths";
 import { describeRequest } from "../resources";
 import { Badge } from "../ui/Badge";
@@ -34,7 +34,7 @@ export function JobRequest({ job }: { job: Job }): ReactNode {
   return (
     <>
       <div title={describeRequest(job, Infinity)}>{describeRequest(job)}</div>
-      <div className="muted small">{job.limit === null ? "no limit" : `up to ${formatSpan(job.limit)}`}</div>
+      <div className="muted small">{job.limit === null ? "no limit" : `up to ${spanOf(job.limit)}`}</div>
     </>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { MovedJob, Preview } from "../../../src/server/api";
-import { countOf, formatCount, formatSpan } from "../format";
+import { countOf, formatCount, spanOf } from "../format";
 import { Clock } from "../ui/Time";
 
 const MOST_LISTED = 5;
@@ -20,7 +20,7 @@ function Move({ job: { before, after } }: { job: MovedJob }): ReactNode {
     );
   }
   const seconds = (Date.parse(after) - Date.parse(before)) / 1000;
-  return `${formatSpan(Math.abs(seconds))} ${seconds < 0 ? "earlier" : "later"}`;
+  return `${spanOf(Math.abs(seconds))} ${seconds < 0 ? "earlier" : "later"}`;
 }
 
 export function PreviewSummary({ preview, queue }: { preview: Preview; queue: string }): ReactNode {

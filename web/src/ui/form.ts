@@ -1,7 +1,7 @@
 /** Reading what was typed into a form, and pointing at the field that an error is about. */
 
 /** `field` is the `name` of a form's control. A dialog shows that control, and names it by its label. */
-export class FieldError extends Error {
+class FieldError extends Error {
   constructor(
     readonly field: string,
     message: string,
