@@ -267,3 +267,23 @@ test("no room is held for a job that other queues' guarantees have made oversize
 
   expect(lab.why("urgent")).toMatchObject({ code: "Oversized" });
 });
+
+test("a job starts with a task whose labels no other job's rule keeps away", () => {
+  const rules = [{ kind: "apart", match: having("app", "blue") }];
+  const tasks = [task("blue", { gpus: 1 }, { labels: { app: "blue" } }), task("plain", { gpus: 1 })];
+  const lab = cluster({ gpus: 4 }).running({ gpus: 1 }, { task: { rules } });
+
+  expect(lab.submit("job", {}, { tasks, minTasks: 1 }).pass().starts).toMatchObject([
+    { tasks: [{ name: "plain" }] },
+  ]);
+});
+
+test("a guarantee in a pool counts the tasks that are still leaving", () => {
+  const kept = { guarantee: { gpus: 3 }, pool: "small" };
+  const lab = cluster({ gpus: 4 }).node("large", { gpus: 8 }).pool("small", "node-1");
+  lab.queue("other", undefined, kept).queue("lab", undefined, kept);
+  lab.running({ gpus: 1 }, { task: { leaving: true } }).submit("next", { gpus: 3 }, { pool: "small" });
+
+  expect(lab.pass().started).toEqual([]);
+  expect(lab.finish("running").passAt(1).started).toEqual(["next"]);
+});

@@ -2,6 +2,7 @@
 
 import type { Budget } from "../nodes/budget.js";
 import type { Cluster } from "../nodes/cluster.js";
+import { keyOf } from "../nodes/labels.js";
 import { rulesOf } from "../nodes/neighbours.js";
 import { distinct, kindOf } from "../nodes/teams.js";
 import type { Job, Task } from "./job.js";
@@ -26,8 +27,11 @@ export function hasChoice(job: Job, { gang, missing }: Split): boolean {
   const waiting = job.tasks.filter((task) => task.isWaiting);
   if (waiting.length === gang.length) return false;
   const rules = distinct(waiting.flatMap(rulesOf));
-  const portraits = new Set(portraitsOf(job, waiting).values());
-  return portraits.size > 1 || new Set(waiting.map((task) => kindOf(task, rules))).size > 1;
+  // Any of their labels may yet meet another job's rule.
+  const kinds = waiting.map(
+    (task) => `${kindOf(task, rules)} ${task.spec.labels && keyOf(task.spec.labels)}`,
+  );
+  return new Set(kinds).size > 1 || new Set(portraitsOf(job, waiting).values()).size > 1;
 }
 
 /** Every smallest set of waiting tasks that gives the job its minimums, those with its first tasks first. */

@@ -99,10 +99,15 @@ export class Limits {
           queues.reduce((total, each) => total + unused(each, resource), 0);
         const isCounted = (keeper: Queue): boolean =>
           when !== "empty" || !others.some((above) => above !== keeper && keeper.isWithin(above));
-        const kept = sum(others.filter(isCounted));
-        const now = amountOf(free, resource) - (when === "now" ? Math.max(0, amountOf(lag, resource)) : 0);
-        const own = sum(keepers.filter((keeper) => queue.isWithin(keeper)));
-        if (kept > 0) left.set(resource, Math.max(own, (when === "empty" ? whole : now) - kept));
+        const leftOf = (room: number): number => {
+          const kept = sum(others.filter(isCounted));
+          const own = sum(keepers.filter((keeper) => queue.isWithin(keeper)));
+          return kept > 0 ? Math.max(own, room - kept) : Infinity;
+        };
+        const later = when === "empty" ? whole : amountOf(free, resource);
+        const atPresent = (): number => leftOf(later - amountOf(lag, resource));
+        const least = Math.min(leftOf(later), when === "now" ? this.tree.atPresent(atPresent) : Infinity);
+        if (least < Infinity) left.set(resource, least);
       });
       const covers = (job: Job): boolean => !others.some((keeper) => job.queue.isWithin(keeper));
       return left.size > 0 ? [{ kind: "guarantee", queue: first, pool, left, covers }] : [];
