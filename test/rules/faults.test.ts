@@ -287,3 +287,46 @@ test("a guarantee in a pool counts the tasks that are still leaving", () => {
   expect(lab.pass().started).toEqual([]);
   expect(lab.finish("running").passAt(1).started).toEqual(["next"]);
 });
+
+test("all tasks of a spare subgroup are demand, not only its minimum", () => {
+  const tasks = ["lead", "a", "b"].map((name, n) => task(name, { gpus: 1 }, n > 0 && { subgroup: "part" }));
+  const subgroups = [{ name: "part", kind: "part", minTasks: 1 }];
+  const lab = cluster({ gpus: 8 }).queue("other").running({ gpus: 8 }).queue("lab");
+  lab.submit("job", {}, { tasks, minTasks: 1, subgroups }).pass();
+
+  expect(lab.status().deserved).toMatchObject(amounts({ gpus: 3 }));
+});
+
+test("a job that was refused a loan starts once an eviction has made it none", () => {
+  const rules = [{ kind: "apart", match: having("app", "blue") }];
+  const lab = cluster({ gpus: 8 }).queue("other", undefined, { reserveAfter: 0, deserved: { gpus: 4 } });
+  lab.submit("entitled", { gpus: 1 }, { task: { labels: { app: "blue" } } });
+  lab.queue("lab", "creationtime-based-traverse", { preemption: "priority", deserved: { gpus: 4 } });
+  lab.running({ gpus: 4 }, { task: { rules, labels: { app: "old" } } }).submit("patient", { gpus: 2 });
+  const apart = [...rules, { kind: "apart", match: having("app", "old") }];
+  lab.submit("urgent", { gpus: 1 }, { priority: 5, task: { rules: apart } });
+
+  expect(lab.pass()).toMatchObject({ evicted: ["running"], started: ["patient"] });
+});
+
+test("a reclaim takes the victim whose rule is in the way, though a cheaper one would use up the loan", () => {
+  const inZone = { labels: { zone: "west" } };
+  const rules = [{ kind: "apart", topology: "zone", match: having("app", "blue") }];
+  const lab = cluster().node("full", { gpus: 4 }, inZone).node("idle", { gpus: 4 }, inZone);
+  lab.queue("borrower", undefined, { deserved: { gpus: 3 } });
+  lab.running({ gpus: 1 }, { id: "ruling", node: "full", priority: 7, task: { rules } });
+  lab
+    .running({ gpus: 3 }, { id: "cheap", node: "full" })
+    .queue("owner", undefined, { preemption: "reclaim" });
+
+  expect(lab.submit("blue", { gpus: 4 }, { task: { labels: { app: "blue" } } }).pass().evicted).toEqual([
+    "ruling",
+  ]);
+});
+
+test("an older job that starts again does not make room for more overtakers", () => {
+  const lab = cluster({ gpus: 5 }).queue("lab", "backfill");
+  lab.submit("older", { gpus: 3 }).submit("big", { gpus: 4 }).submit("first", { gpus: 1 }).pass();
+
+  expect(lab.requeue("older").submit("second", { gpus: 1 }).passAt(1).started).toEqual(["older"]);
+});

@@ -3,7 +3,7 @@
 import { hasChoice } from "../jobs/choices.js";
 import type { Gang } from "../jobs/gang.js";
 import type { Job, Task } from "../jobs/job.js";
-import { splitWaiting } from "../jobs/split.js";
+import { type Split, splitWaiting } from "../jobs/split.js";
 import type { World } from "../jobs/world.js";
 import { Budget } from "../nodes/budget.js";
 import type { EmptyNodes } from "../nodes/empty-nodes.js";
@@ -19,6 +19,10 @@ export function makeBids(world: World, job: Job, empty = world.empty): Bid[] {
     return new Bid(part, number, obstacleOf(world, part, empty));
   };
   const extras = elastic.map((tasks, index) => bidFor(tasks, index + 1));
+  const withFollowers = followersIn(job, split);
+  for (const extra of job.spec.subgroups ? extras : []) {
+    if (!extra.obstacle) extra.demand = world.gangOf(job, withFollowers(extra)).charge;
+  }
   if (gang.length === 0) return extras;
 
   let bid = bidFor(gang, 0);
@@ -27,7 +31,10 @@ export function makeBids(world: World, job: Job, empty = world.empty): Bid[] {
     bid.hasChoice = true;
   }
   if (job.spec.independent && bid.isHeld) return [bid, ...extras];
-  if (extras.length > 0 && !bid.obstacle) bid.demand = demandOf(world, job, bid, extras);
+  if (extras.length > 0 && !bid.obstacle) {
+    const later = extras.filter((extra) => !extra.obstacle).flatMap(withFollowers);
+    bid.demand = world.gangOf(job, [...new Set([...bid.tasks, ...later])]).charge;
+  }
   return [bid];
 }
 
@@ -46,7 +53,15 @@ function secondChoice(world: World, first: Bid, empty: EmptyNodes): Bid {
   return budget.isSpent ? new Bid(first, 0, undefined) : first;
 }
 
-function demandOf(world: World, job: Job, gang: Bid, extras: readonly Bid[]): Bid["demand"] {
-  const tasks = new Set([gang, ...extras.filter((extra) => !extra.obstacle)].flatMap((bid) => bid.tasks));
-  return world.gangOf(job, [...tasks]).charge;
+/** A subgroup that has yet to start bids only its minimum, and its other tasks will follow that. */
+function followersIn({ spec, tasks }: Job, { gang, elastic }: Split): (extra: Bid) => readonly Task[] {
+  if (!spec.subgroups) return tasksOf;
+  const offered = new Set([...gang, ...elastic.flat()]);
+  const followers = new Map<string | undefined, Task[]>();
+  for (const task of tasks.filter((each) => each.isWaiting && !offered.has(each))) {
+    if (!followers.get(task.spec.subgroup)?.push(task)) followers.set(task.spec.subgroup, [task]);
+  }
+  return (extra) => [...extra.tasks, ...(followers.get(extra.tasks[0]?.spec.subgroup) ?? [])];
 }
+
+const tasksOf = ({ tasks }: Bid): readonly Task[] => tasks;

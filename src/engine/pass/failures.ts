@@ -16,7 +16,8 @@ import { Want } from "./want.js";
 export class Failures {
   private earliestLapse = Infinity;
   private nextOverdueAt = Infinity;
-  private hasAnyYielded = false;
+  /** Whether a job has fitted, and waits for another. */
+  hasAnyYielded = false;
 
   constructor(
     private readonly state: State,

@@ -1,7 +1,7 @@
 /** Works out when, and where, a failed job will fit. */
 
 import type { Gang } from "../jobs/gang.js";
-import type { Task } from "../jobs/job.js";
+import type { Job, Task } from "../jobs/job.js";
 import type { Limit } from "../jobs/limits.js";
 import type { Seating, World } from "../jobs/world.js";
 import type { Bid } from "../line/bid.js";
@@ -71,7 +71,8 @@ function planWithLimits(world: World, fit: () => Seating | undefined, notBefore:
 
 /**
  * The time is unknown, so the plan is the moment when only the jobs that overtook this one still run:
- * together they may hold what it leaves over. Where it would not fit beside them, the oldest are waited for too.
+ * together they may hold what it leaves over. Where it would not fit beside them, some are waited for too: first those
+ * that had the right to go before it, then the oldest.
  */
 function planWithoutLimits(world: World, fit: () => Seating | undefined, bid: Bid): Plan | undefined {
   const { running, now } = world;
@@ -82,23 +83,35 @@ function planWithoutLimits(world: World, fit: () => Seating | undefined, bid: Bi
   const reservedAfterStart = bid.job.reservedAfterStart ?? Infinity;
   const isOvertaker = (task: Task): boolean => numberOf(task) > reservedAfterStart && limitOf(task) > horizon;
   const others = running.byDeadline.filter(({ job }) => job !== bid.job);
-  const overtakers = others.filter(isOvertaker).sort((a, b) => numberOf(b) - numberOf(a));
+  const overtakers = others
+    .filter(isOvertaker)
+    .sort(
+      (a, b) =>
+        Number(outranks(a.job, bid.job)) - Number(outranks(b.job, bid.job)) || numberOf(b) - numberOf(a),
+    );
+  const awaited = new Set<Task>();
 
   for (const task of others) if (!isOvertaker(task)) running.lift(task);
   for (;;) {
     const seating = fit();
     if (seating) {
-      const oldest = overtakers.at(-1);
-      const firstLeft = oldest ? numberOf(oldest) : running.startCount + 1;
       const hasEnded = (task: Task): boolean =>
-        task.job !== bid.job && (!isOvertaker(task) || numberOf(task) < firstLeft);
+        task.job !== bid.job && (!isOvertaker(task) || awaited.has(task));
       const shortestOvertaker = overtakers.reduce((least, task) => Math.min(least, limitOf(task)), Infinity);
       return finish(world, seating, { at: undefined, horizon, hasEnded, shortestOvertaker });
     }
-    const oldest = overtakers.pop();
-    if (!oldest) return undefined;
-    running.lift(oldest);
+    const next = overtakers.pop();
+    if (!next) return undefined;
+    awaited.add(next);
+    running.lift(next);
   }
+}
+
+function outranks(job: Job, other: Job): boolean {
+  return (
+    job.queue === other.queue &&
+    (job.spec.priority - other.spec.priority || other.sequence - job.sequence) > 0
+  );
 }
 
 /** Measures what is spare in that future with the job started. */

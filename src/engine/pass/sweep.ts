@@ -36,7 +36,7 @@ export class Sweep implements Walker {
   private heldRoomChangedHands = false;
   /** The jobs that would have reclaimed, had there been a loan to take. */
   private readonly creditors: Bid[] = [];
-  /** A start lent what one of them is owed, or spoiled a plan that jobs have waited for. */
+  /** A start has lent what one of them is owed, or a start or an eviction has changed what jobs yielded to. */
   private hasOutdatedFailures = false;
 
   constructor(
@@ -196,6 +196,7 @@ export class Sweep implements Walker {
     const evicted = win.victims.flatMap(({ tasks }) => tasks);
     if (this.decisions.undoesStart(win)) this.undoings.push({ bid, win });
     if (evicted.some((task) => task.isHeld)) this.heldRoomChangedHands = true;
+    this.hasOutdatedFailures ||= evicted.length > 0 && this.failures.hasAnyYielded;
     for (const reservation of this.judge.reservations) reservation.noteStart(win, evicted);
     if (this.decisions.grant(win)) {
       this.moveOn(walk, bid);

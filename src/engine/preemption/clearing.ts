@@ -18,6 +18,9 @@ import type { Arena, Rights } from "./rights.js";
 import { Selection } from "./selection.js";
 import { compareVictims, type Taken, type Victim } from "./victims.js";
 
+/** What taking a victim and giving it back costs of the search's budget. */
+const LOOKS_PER_VICTIM = 20;
+
 /** Where a gang will fit, and who must go for that. */
 export interface Win extends Seating {
   readonly victims: readonly Taken[];
@@ -94,12 +97,21 @@ export class Clearing {
     const isCompany = ({ job }: Victim): boolean =>
       job.tasks.some(({ spec }) => wanted.some((rule) => matches(spec.labels, rule)));
     const strangers = wanted.length > 0 ? victims.filter((victim) => !isCompany(victim)) : victims;
+    const refused = new Set<Victim>();
     const attempt = (chosen: readonly Victim[]): Win | undefined =>
       this.arena.world.transaction.trial(() => {
-        for (const victim of chosen) this.selection.take(victim);
+        for (const victim of chosen) {
+          if (!this.selection.take(victim) && victim.task.isSeated) refused.add(victim);
+        }
         return this.finish();
       });
-    return attempt(strangers) ?? (strangers.length < victims.length ? attempt(victims) : undefined);
+    let win = attempt(strangers) ?? (strangers.length < victims.length ? attempt(victims) : undefined);
+    // As on one node, the cheap victims may have used up a loan.
+    for (const first of [...refused]) {
+      if (win || !this.terms.budget.spend(victims.length * LOOKS_PER_VICTIM)) break;
+      win = attempt([first, ...strangers]);
+    }
+    return win;
   }
 
   private seatTeam({ tasks, first }: Team, area: readonly Node[]): boolean {
