@@ -157,8 +157,10 @@ export class History {
     for (const job of setup.jobs.values()) {
       const isBeingEvicted = this.mayWait.includes(job) && !this.waiting.includes(job);
       const mayHaveMetOldStrategy = job.spec.submittedAt === after.now && isUpset(job);
-      const failsUntried =
-        !job.spec.ineligible && (holdSeconds(setup.queueOf(job), job) === 0 || mayHaveMetOldStrategy);
+      const queue = setup.queueOf(job);
+      const holdsNoLine =
+        holdSeconds(queue, job) === 0 || (queue.oversized === "skip" && canNeverFit(setup, job));
+      const failsUntried = !job.spec.ineligible && (holdsNoLine || mayHaveMetOldStrategy);
       if ((isBeingEvicted || failsUntried) && !failedNotBefore.has(job))
         failedNotBefore.set(job, job.spec.submittedAt);
     }

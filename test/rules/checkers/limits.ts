@@ -139,9 +139,11 @@ export const overtakersDelayNobody: Checker = (moment, history) => {
     assert(withIt <= without, `${what}, and put it off from ${without} s to ${withIt} s.`);
 
     const idle = ledger.only(() => false);
-    const isShort = (job.spec.limit ?? Infinity) <= ledger.now - first.spec.submittedAt;
-    if (without < Infinity || isShort || !fits(idle, first)) continue;
-    const all = [...(overtakers.get(first) ?? []).filter((seat) => ledger.seats.includes(seat)), ...seats];
+    const isShort = ({ spec }: Job): boolean =>
+      (spec.limit ?? Infinity) <= ledger.now - first.spec.submittedAt;
+    if (without < Infinity || isShort(job) || !fits(idle, first)) continue;
+    const counts = (seat: Seat): boolean => ledger.seats.includes(seat) && !isShort(seat.job);
+    const all = [...(overtakers.get(first) ?? []).filter(counts), ...seats];
     overtakers.set(first, all);
     assert(fits(idle.plus(all), first), `${what}, which cannot run beside its overtakers.`);
   }

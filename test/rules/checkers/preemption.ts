@@ -99,12 +99,18 @@ export const reclaimTakesOnlyLoans: Checker = (moment, history) => {
 
     const unevicted = after.only((seat) => !leaving.has(seat));
     for (const level of levelsApart(setup, victim, preemptor)) {
-      const held = [...preemptors]
-        .filter((job) => setup.pathOf(job).includes(level))
-        .flatMap((job) => staying.waitingTasks(job));
+      const heldFor = (jobs: Iterable<Job>): TaskSpec[] =>
+        [...new Set(jobs)]
+          .filter((job) => setup.pathOf(job).includes(level))
+          .flatMap((job) => staying.waitingTasks(job));
+      // Held room that the same reclaim took was part of the loan.
+      const [held, heldBefore] = [
+        heldFor(preemptors),
+        heldFor([...preemptors, ...history.earlierPreemptors]),
+      ];
       const resources = resourcesOf(tasksOf(unevicted.seatsOf(victim)));
       const borrows = (resource: string): boolean =>
-        shares.left(unevicted, level, resource) < requestOf(held, resource) - HAIR / 2;
+        shares.left(unevicted, level, resource) < requestOf(heldBefore, resource) - HAIR / 2;
       assert(resources.some(borrows), `${what}, though ${level.name} has no loan.`);
       for (const resource of resourcesOf(tasksOf(seats))) {
         const left = staying.allocated(level, resource) + requestOf(held, resource);

@@ -1,11 +1,11 @@
 /** Promises 2 and 5: a job that fits starts unless something keeps it out, and its reason names that truly. */
 
 import assert from "node:assert/strict";
-import type { Reason, ReasonCode, TaskSpec } from "../../../src/engine/index.js";
+import type { NodeSpec, Reason, ReasonCode, TaskSpec } from "../../../src/engine/index.js";
 import { asksOf } from "../oracle/gangs.js";
 import { type Job, type Ledger, requestOf, resourcesOf, type Seat } from "../oracle/ledger.js";
 import { dependsOnOrder } from "../oracle/neighbours.js";
-import { findPlacement } from "../oracle/placement.js";
+import { findPlacement, freeDevices } from "../oracle/placement.js";
 import {
   fitsQuotas,
   hasLimits,
@@ -95,10 +95,25 @@ function fitsNowAndIn({ after, job, asks }: Case, future: Ledger): boolean {
 function mayLackHeldRoom(it: Case): boolean {
   const { history } = it;
   const preemptors = [...history.preemptors];
-  const keepsItOut = (seated: Ledger): boolean => !fitsNowAndIn(it, seated);
+  const keepsItOut = (seated: Ledger): boolean =>
+    !fitsNowAndIn(it, seated) || !fitsNowAndIn(it, onIdleDevices(it, seated));
   return preemptors.some((_, n) =>
     canSeatAll(history.staying, [...preemptors.slice(n), ...preemptors.slice(0, n)], keepsItOut),
   );
+}
+
+/** Held room may as well lie on the devices that are idle now as on those of its victims. */
+function onIdleDevices({ setup, after, history }: Case, seated: Ledger): Ledger {
+  let moved = history.staying;
+  for (const seat of seated.seats.filter((each) => !history.staying.seats.includes(each))) {
+    const node = setup.nodes.get(seat.node) as NodeSpec;
+    const isWhole = (seat.task.request[node.devices ?? ""] ?? 0) >= 1;
+    const now = isWhole ? freeDevices(after, node) : new Map();
+    const idle = [...(isWhole ? freeDevices(moved, node) : [])].filter(([, left]) => left === 1);
+    const names = idle.map(([name]) => name).sort((a, b) => now.get(b) - now.get(a));
+    moved = moved.plus([isWhole ? { ...seat, devices: names.slice(0, seat.devices?.length) } : seat]);
+  }
+  return moved;
 }
 
 function lacksRoom(it: Case): string | undefined {
@@ -135,13 +150,11 @@ function isWithinQuotas({ setup, after, history, job, asks }: Case): string | un
 function judgeOversized(it: Case): string | undefined {
   const { setup, after, job } = it;
   const seats = after.seatsOf(job);
-  if (seats.length === 0) {
-    if (!canNeverFit(setup, job)) return "it would fit on empty nodes";
-    return job.spec.tasks.some(dependsOnOrder) ? "it fits in the company that it has now" : undefined;
-  }
-  return it.asks.some((tasks) => areOversized(setup, job, tasks, seats))
-    ? lacksRoom(it)
-    : "its next task could fit";
+  if (seats.length === 0 && !canNeverFit(setup, job)) return "it would fit on empty nodes";
+  if (seats.length > 0 && !it.asks.some((tasks) => areOversized(setup, job, tasks, seats)))
+    return "its next task could fit";
+  // Only company can make a job start that empty nodes could not hold.
+  return it.asks.flat().some(dependsOnOrder) ? lacksRoom(it) : undefined;
 }
 
 function judgeBlocked({ after, history, job, blocker }: Case): string | undefined {
