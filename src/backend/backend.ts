@@ -321,6 +321,8 @@ export interface JobControl {
   /** Of one job, not of an array. */
   readLogPart(id: string, request: LogPartRequest, caller: Caller): Promise<LogPart>;
   loginOf(caller: Caller): Login;
+  /** True if there is no such folder, or the caller cannot reach it. */
+  lacksFolder(caller: Caller, path: string): Promise<boolean>;
 }
 
 export interface Accounts {

@@ -3,15 +3,13 @@
 import type { Option } from "commander";
 import { HeadwayError } from "../backend/errors.js";
 import type { Resources } from "../engine/model.js";
-import { isCountedInBytes } from "../engine/resources/units.js";
 import { parseStrategy, STRATEGY_NAMES, type StrategyName } from "../engine/strategy-names.js";
-import { doubtAboutResource, parseAmount, resourceName } from "../manifest/quantity.js";
+import { doubtAboutResource, resourceName } from "../manifest/quantity.js";
 import { positiveDuration } from "../manifest/queue-settings.js";
+import { typedAmount, typedTime } from "../manifest/typed.js";
 import { INT32_MAX, int32, integerBetween, objectName } from "../manifest/values.js";
 import { commander } from "./libraries.js";
 import { safeText, warn } from "./output.js";
-
-const SMALLEST_BARE_SIZE = 2 ** 20;
 
 export type OutputFormat = "text" | "json";
 export type ResourceChanges = Readonly<Record<string, number | null>>;
@@ -34,23 +32,12 @@ export function listFlag<T>(parse: (text: string) => T): (text: string, earlier?
   return (text, earlier = []) => [...earlier, ...text.split(",").map((item) => flag(parse)(item.trim()))];
 }
 
-function hasNoUnit(text: string): boolean {
-  return /^\+?[\d.,]+(?:e[+-]?\d+)?$/i.test(text.trim());
-}
-
 export function amountFlag(resource: string): (text: string) => number {
-  return flag((text) => typedAmount(resource, text));
+  return flag((text) => amountOf(resource, text));
 }
 
-function typedAmount(resource: string, text: string): number {
-  const amount = parseAmount(resource, text);
-  if (isCountedInBytes(resource) && amount > 0 && amount < SMALLEST_BARE_SIZE && hasNoUnit(text)) {
-    const number = text.trim();
-    throw new HeadwayError(
-      "invalid",
-      `Without a unit it would be bytes. Write ${number}Mi, as Slurm reads it, or ${number}Gi.`,
-    );
-  }
+function amountOf(resource: string, text: string): number {
+  const amount = typedAmount(resource, text);
   const doubt = doubtAboutResource(resource);
   if (doubt) warn(doubt);
   return amount;
@@ -60,18 +47,8 @@ export function integerFlag(min: number, max = INT32_MAX): (text: string) => num
   return flag(integerBetween(min, max));
 }
 
-/** Seconds. A bare number is refused, as Slurm's users mean minutes by it, and others seconds. */
-function timeWithUnit<T>(text: string, parse: (text: string) => T): T {
-  const seconds = parse(text);
-  if (seconds === 0 || !hasNoUnit(text)) return seconds;
-  throw new HeadwayError(
-    "invalid",
-    `It needs a unit. Write ${seconds}m for minutes, or ${seconds}s for seconds.`,
-  );
-}
-
 export function timeFlag<T>(parse: (text: string) => T): (text: string) => T {
-  return flag((text) => timeWithUnit(text, parse));
+  return flag(typedTime(parse));
 }
 
 /** Seconds, above zero. */
@@ -111,7 +88,7 @@ function parseResourceEntry(entry: string): [string, number | null] {
   const [, name, amount = ""] = /^\s*([\w./-]+)\s*=(.*)$/.exec(entry) ?? [];
   if (name === undefined) throw new HeadwayError("invalid", "Write it like gpus=4,cpus=32,memory=64Gi.");
   const resource = resourceName(name);
-  return [resource, amount.trim() === "" ? null : typedAmount(resource, amount)];
+  return [resource, amount.trim() === "" ? null : amountOf(resource, amount)];
 }
 
 /** `resources` with the changes made. */

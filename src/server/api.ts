@@ -105,7 +105,7 @@ export interface Routes {
   /** For an array's id: its first pending job, else its first running one, else the first that did not succeed. */
   "GET /jobs/:id": { response: JobDetail };
   "POST /jobs": { body: SubmitRequest; response: Submitted };
-  "GET /login": { response: Login };
+  "GET /login": { query: { cwd?: string }; response: Login };
   "POST /jobs/preview": { body: z.input<typeof jobs.rehearsal>; response: SubmitPreview };
   /** These three are one change and one pass, however many jobs they are about. */
   "POST /jobs/cancel": { body: JobSelection; response: JobsChanged };

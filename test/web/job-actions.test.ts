@@ -121,6 +121,9 @@ describeInBrowser("acting on jobs in the console", () => {
     await field(page, "Time limit").fill("0");
     await button(page, "Save").click();
     await textOf(page.getByRole("alert")).toBe("Time limit: must be more than 0");
+    await field(page, "Time limit").fill("12");
+    await button(page, "Save").click();
+    await textOf(page.getByRole("alert")).toContain("Time limit: It needs a unit. Write 12m");
     await field(page, "Time limit").fill("1h30m");
     await field(page, "Queue").selectOption("there");
     await button(page, "Save").click();
@@ -137,15 +140,22 @@ describeInBrowser("acting on jobs in the console", () => {
     await field(page, "GPUs").fill("9");
     await textOf(start).toContain("this machine has 8");
     await field(page, "GPUs").fill("");
+    await field(page, "Time limit").fill("0");
+    await textOf(start).toBe("Time limit: must be more than 0");
+    await field(page, "Time limit").fill("");
     await textOf(start).toContain("It would start now");
 
-    await field(page, "Command").fill('echo "$GREETING $USER" | tee greeting');
+    await field(page, "Command").fill('TOKEN=a/secret echo "$GREETING $USER" | tee greeting');
+    await field(page, "Directory").fill(join(server.dir, "typo"));
+    await button(page, "Submit").click();
+    await textOf(page.getByRole("alert")).toContain("Directory: There is no folder");
     await field(page, "Directory").fill(server.dir);
     await page.getByText("Environment, priority").click();
     await field(page, "Environment").fill(`${await field(page, "Environment").inputValue()}\nGREETING=hello`);
     await button(page, "Submit").click();
     const { user } = await server.api("GET", "/info");
     await textOf(page.getByRole("log")).toBe(`hello ${user.name} `);
+    await textOf(page.getByRole("heading", { level: 1 })).toBe("echo");
     expect(readFileSync(join(server.dir, "greeting"), "utf8")).toBe(`hello ${user.name}\n`);
 
     await button(page, "Rerun").click();
@@ -222,12 +232,14 @@ describeInBrowser("acting on jobs in the console", () => {
     });
 
     await page.goto("/jobs?search=shows-");
-    await textOf(row(page, "shows-start")).toMatch(/Likely Jan 1, 10:00 .*, by Jan 1, 17:00/);
+    await textOf(row(page, "shows-start")).toMatch(/Likely Jan 1, 2099, 10:00 .*, by Jan 1, 2099, 17:00/);
     await textOf(row(page, "shows-use")).toMatch(
       /Degraded.*2 pending GPU 42% · 16Gi GPU memory · 2Gi memory/,
     );
     await page.goto(`/jobs/${waiting}`);
-    await textOf(page.getByRole("main")).toMatch(/Likely start Jan 1, 10:00 .*by Jan 1, 17:00 if so/);
+    await textOf(page.getByRole("main")).toMatch(
+      /Likely start Jan 1, 2099, 10:00 .*by Jan 1, 2099, 17:00 if so/,
+    );
     await page.goto(`/jobs/${gang}`);
     await textOf(page.getByRole("main")).toMatch(
       /lacks 2 pods.*Pods 2 pending.*42% on average.*Peak memory 2Gi/,

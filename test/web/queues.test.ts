@@ -120,6 +120,19 @@ describeInBrowser("queues in the console", () => {
     );
   });
 
+  test("a time or a small size without a unit is refused, as by the commands", async () => {
+    const page = await editing({ name: "lab" });
+    for (const [label, message] of [
+      ["Half-life", "It needs a unit. Write 64m"],
+      [/capability.*memory|memory.*capability/i, "Without a unit it would be bytes"],
+    ]) {
+      await page.getByLabel(label).fill("64");
+      await page.getByRole("button", { name: "Save" }).click();
+      await textOf(page.getByRole("alert")).toContain(message);
+      await page.getByLabel(label).fill("");
+    }
+  });
+
   test("a bad value in a collapsed section is brought into view, and named", async () => {
     const page = await editing({ name: "lab" });
     const section = page.getByText("Tuning of strategies");

@@ -32,6 +32,8 @@ describeInBrowser("the Usage page", () => {
     await page.keyboard.press("Home");
     await textOf(page.getByRole("list", { name: "Legend" })).toBe("steady 4 <b>late</b> 0");
 
+    await page.goto("/usage?period=dates&from=2024-03-02&to=2999-01-01");
+    await textOf(page.locator("figcaption")).toContain("on average, Mar 2, 2024, 00:00 to");
     await page.goto("/usage?period=dates&from=2024-03-02&to=2024-03-01");
     await textOf(page.getByRole("main")).toContain("a To date that is not before it");
   });

@@ -8,6 +8,7 @@ const clockTimes = new Intl.DateTimeFormat(undefined, {
   hourCycle: "h23",
 });
 const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const daysOfAnyYear = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const moments = new Intl.DateTimeFormat(undefined, {
   dateStyle: "medium",
   timeStyle: "medium",
@@ -19,10 +20,12 @@ export function spanOf(seconds: number): string {
   return formatSpan(seconds, " ");
 }
 
-/** "14:03" today, and with its date on any other day. */
+/** "14:03" today, and with its date, and its year, where those are not today's. */
 export function formatClock(timeMs: number, nowMs: number): string {
-  const isToday = new Date(timeMs).toDateString() === new Date(nowMs).toDateString();
-  return isToday ? clockTimes.format(timeMs) : `${days.format(timeMs)}, ${clockTimes.format(timeMs)}`;
+  const [time, now] = [new Date(timeMs), new Date(nowMs)];
+  if (time.toDateString() === now.toDateString()) return clockTimes.format(time);
+  const day = (time.getFullYear() === now.getFullYear() ? days : daysOfAnyYear).format(time);
+  return `${day}, ${clockTimes.format(time)}`;
 }
 
 export function formatMoment(timeMs: number): string {

@@ -14,7 +14,7 @@ import type { JobChange, Login, RerunRequest, SignalRequest } from "../../backen
 import { oneStep, ownTurn, runSteps, type Steps } from "../../backend/steps.js";
 import type { JobSpec } from "../../engine/index.js";
 import type { Home } from "../machine/home.js";
-import { loginOf } from "../machine/login.js";
+import { lacksFolder, loginOf } from "../machine/login.js";
 import { readLogPart, readLogs } from "../runs/logs.js";
 import { Attachments } from "./attachments.js";
 import { Changes, type ChangesContext } from "./changes.js";
@@ -143,6 +143,10 @@ export class Control implements JobControl {
 
   loginOf({ name }: Caller): Login {
     return loginOf(name);
+  }
+
+  lacksFolder({ name }: Caller, path: string): Promise<boolean> {
+    return lacksFolder(name, path);
   }
 
   /** Once the stored jobs have been taken up. */

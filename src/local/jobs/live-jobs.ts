@@ -261,7 +261,8 @@ export class LiveJobs {
   }
 
   private whyIneligible(job: Job): Reason | undefined {
-    if (job.held) return { code: "Held", message: `It is held until \`headway release ${job.id}\`.` };
+    if (job.held)
+      return { code: "Held", message: `It is held until it is released, as by "headway release ${job.id}".` };
     return this.dependencies.waits(job.template) ? AWAITS_OTHERS : this.arrayOf(job)?.whyThrottled(job);
   }
 

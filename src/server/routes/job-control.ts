@@ -11,6 +11,7 @@ import {
   jobSelection,
   jobsChanged,
   login,
+  loginQuery,
   logPart,
   logPartQuery,
   logQuery,
@@ -20,6 +21,7 @@ import {
   submitted,
 } from "../schemas/jobs.js";
 import { holdOpen } from "../streaming.js";
+import { InvalidRequest } from "../validation.js";
 import { STARTS_NOW, viewEstimate } from "../views/estimates.js";
 import { viewReason } from "../views/jobs.js";
 import { requireQueue } from "../views/queues.js";
@@ -82,10 +84,16 @@ export function jobControlRoutes(app: App, { backend, forecaster }: Context): vo
       config: { needs: "key" },
       schema: {
         summary: "A directory and an environment for the caller's jobs, where there is no shell to give them",
+        querystring: loginQuery,
         response: { 200: login },
       },
     },
-    ({ caller }) => control("submit").loginOf(caller),
+    async ({ caller, query: { cwd } }) => {
+      if (cwd !== undefined && (await control("submit").lacksFolder(caller, cwd)))
+        throw new InvalidRequest(`cwd: There is no folder ${cwd} that you can reach.`, "cwd");
+      const usual = control("submit").loginOf(caller);
+      return { ...usual, cwd: cwd ?? usual.cwd };
+    },
   );
 
   app.post(

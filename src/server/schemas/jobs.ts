@@ -120,10 +120,12 @@ export const jobListQuery = z.strictObject({
   ...page,
 });
 
+const absolutePath = noNul.startsWith("/", "must be an absolute path");
+
 export const submission = z
   .strictObject({
     command: z.array(noNul).min(1),
-    cwd: noNul.startsWith("/", "must be an absolute path"),
+    cwd: absolutePath,
     ...environment,
     name: noNul.min(1).max(MAX_NAME_LENGTH).optional(),
     queue: z.string().min(1).optional().describe("Default: the one leaf that names the user, else `default`"),
@@ -219,6 +221,8 @@ export const outcome = z.object({
   done: z.boolean().describe("False if the timeout came first: ask again"),
   failed: job.nullable().describe("Once done: the first of its jobs that did not succeed"),
 });
+
+export const loginQuery = z.object({ cwd: absolutePath.max(4096).optional() });
 
 export const login = z.object({ cwd: z.string(), env: z.record(z.string(), z.string()) });
 

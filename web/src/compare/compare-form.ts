@@ -1,5 +1,5 @@
 import { CPU, GPU, MEMORY } from "../../../src/engine/resources/units";
-import { parseAmount } from "../../../src/manifest/quantity";
+import { typedAmount } from "../../../src/manifest/typed";
 import { DATE_ORDERS, DECIMAL_MARKS, TRACE_FIELDS } from "../../../src/replay/read/options";
 import { resourceLabel } from "../resources";
 import type { ReplayRequest } from "./replay";
@@ -37,7 +37,7 @@ export async function readCompareForm(element: HTMLFormElement): Promise<ReplayR
 function amountOf(resource: string, text: string): number | undefined {
   if (text === "") return undefined;
   try {
-    const amount = parseAmount(resource, text);
+    const amount = typedAmount(resource, text);
     if (amount > 0) return amount;
     throw new Error("it must be more than 0.");
   } catch (error) {

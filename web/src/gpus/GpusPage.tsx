@@ -13,7 +13,7 @@ import "./gpus.css";
 function Overview({ gpus }: { gpus: readonly Gpu[] }): ReactNode {
   const count = (...states: Gpu["state"][]): number =>
     gpus.filter(({ state }) => states.includes(state)).length;
-  const held = gpus.filter(({ state }) => state === "allocated");
+  const held = gpus.filter(({ holders }) => holders.length > 0);
   const percents = held.flatMap(({ utilization }) => utilization ?? []);
   const idle = percents.filter((percent) => percent === 0).length;
   return (

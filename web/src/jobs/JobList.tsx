@@ -42,7 +42,10 @@ export interface List {
 export function useJobList({ id }: { id?: string } = {}): List {
   const [fields, setFields] = useAddressFields();
   const read = (name: string): string => fields.get(name) ?? "";
-  const state = read("state");
+  const state = read("state")
+    .split(",")
+    .filter((name) => Object.hasOwn(STATE_LABELS, name))
+    .join();
   const filters = id
     ? { ...NO_FILTERS, state }
     : { search: read("search"), state, queue: read("queue"), user: read("user") };
@@ -64,7 +67,7 @@ export function StateFilter({ list: { filters, filter } }: { list: List }): Reac
   // An address may hold any states, and no filter may be invisible.
   const label = state
     .split(",")
-    .map((name) => STATE_LABELS[name as Job["state"]]?.text ?? name)
+    .map((name) => STATE_LABELS[name as Job["state"]]?.text)
     .join(", ");
   const isUsual = STATE_FILTERS.some(({ value }) => value === state);
   const options = isUsual ? STATE_FILTERS : [...STATE_FILTERS, { value: state, label }];
@@ -110,7 +113,7 @@ export function JobList({ list }: { list: List }): ReactNode {
           )}
         </Loaded>
       </div>
-      <SelectionBar jobs={selected} onClear={() => setSelected([])} />
+      <SelectionBar jobs={selected} shown={jobs.data?.jobs ?? []} onClear={() => setSelected([])} />
     </>
   );
 }

@@ -1,9 +1,15 @@
 /** The fields that submitting, rerunning and changing a job have in common. */
 
 import type { ReactNode } from "react";
+import { requireDuration } from "../../../src/manifest/duration";
+import { typedTime } from "../../../src/manifest/typed";
 import { useQueues } from "../api/queries";
 import { SelectField, TextField } from "../ui/Field";
 import { readField } from "../ui/form";
+
+export function readLimit(form: FormData): number | undefined {
+  return readField(form, "limit", typedTime(requireDuration));
+}
 
 export function readPriority(form: FormData): number | string | undefined {
   return readField(form, "priority", (text) => (/^[+-]?\d+$/.test(text) ? Number(text) : text));

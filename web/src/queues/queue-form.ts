@@ -1,7 +1,8 @@
 /** Turns what was typed into a queue's form into a change. */
 
-import { formatQuantity, parseAmount } from "../../../src/manifest/quantity";
+import { formatQuantity } from "../../../src/manifest/quantity";
 import { AMOUNT_SETTINGS, withoutZeroLimits } from "../../../src/manifest/queue-settings";
+import { typedAmount } from "../../../src/manifest/typed";
 import type { QueueChange } from "../../../src/server/api";
 import { readField } from "../ui/form";
 import { parserOf, type Quota, SETTINGS, type Setting, settingText, unsetText } from "./settings";
@@ -22,7 +23,7 @@ function isEdited(form: FormData, field: string, before: string): boolean {
 }
 
 function readAmount(form: FormData, quota: Quota, resource: string): number | null {
-  const amount = readField(form, quotaField(quota, resource), (text) => parseAmount(resource, text));
+  const amount = readField(form, quotaField(quota, resource), (text) => typedAmount(resource, text));
   const isCeiling = quota === "capability" || quota === "userCapability";
   if (amount === undefined || !isCeiling) return amount ?? null;
   return withoutZeroLimits({ [resource]: amount })[resource] ?? null;

@@ -8,6 +8,7 @@ import {
   ANNOTATION_SETTINGS,
   SPEC_SETTINGS,
 } from "../../../src/manifest/queue-settings";
+import { typedTime } from "../../../src/manifest/typed";
 import { trueOrFalse } from "../../../src/manifest/values";
 import type { QueueChange } from "../../../src/server/api";
 import type { Definition } from "./tree";
@@ -108,7 +109,8 @@ const FIELD_PARSERS = { ...SPEC_SETTINGS, strategy: String, closed: trueOrFalse 
 
 export function parserOf(setting: Setting): (text: string) => unknown {
   const isField = (name: string): name is keyof typeof FIELD_PARSERS => name in FIELD_PARSERS;
-  return isField(setting) ? FIELD_PARSERS[setting] : ANNOTATION_SETTINGS[setting].parse;
+  const parse = isField(setting) ? FIELD_PARSERS[setting] : ANNOTATION_SETTINGS[setting].parse;
+  return SETTINGS[setting].isTime ? typedTime<unknown>(parse) : parse;
 }
 
 /** What its field holds while it is not set. */

@@ -25,14 +25,14 @@ export function readField<Value>(
 }
 
 /** The control that an error of ours or of the server's names, such as `users` for "users.2". */
-export function controlAtFault(form: HTMLFormElement | null, error: Error | null): HTMLInputElement | null {
+export function controlAtFault(form: HTMLFormElement | null, error: object | null): HTMLInputElement | null {
   if (!form || !error || !("field" in error) || typeof error.field !== "string") return null;
   const named = (name = ""): HTMLInputElement | null => form.querySelector(`[name="${CSS.escape(name)}"]`);
   return named(error.field) ?? named(error.field.split(".")[0]);
 }
 
 /** The error's message, under the label that the reader sees in place of the API's name for the field. */
-export function describeFault(error: Error, control: HTMLInputElement | null): string {
+export function describeFault(error: { message: string }, control: HTMLInputElement | null): string {
   const label = control?.labels?.[0]?.textContent ?? control?.ariaLabel;
   if (!label || !("field" in error)) return error.message;
   const message = error.message.replace(`${error.field}: `, "");

@@ -37,6 +37,7 @@ function layersOf({ series, others, edges, resource }: UsageReport): Layer[] {
 
 function tickLabel(tick: Date): string {
   const isMidnight = tick.getHours() === 0 && tick.getMinutes() === 0;
+  if (isMidnight && tick.getMonth() === 0 && tick.getDate() === 1) return String(tick.getFullYear());
   return isMidnight
     ? tick.toLocaleDateString(undefined, { month: "short", day: "numeric" })
     : formatClock(+tick, +tick);

@@ -1,12 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { formatDuration, requireDuration } from "../../../../src/manifest/duration";
+import { formatDuration } from "../../../../src/manifest/duration";
 import type { JobChange } from "../../../../src/server/api";
 import { request } from "../../api/request";
 import { InputField } from "../../ui/Field";
 import { FormDialog } from "../../ui/FormDialog";
-import { readField } from "../../ui/form";
-import { QueueField, readPriority } from "../fields";
+import { QueueField, readLimit, readPriority } from "../fields";
 import type { TargetProps } from "./target";
 
 export function PriorityDialog({ target, onClose }: TargetProps): ReactNode {
@@ -40,7 +39,7 @@ export function ChangeDialog({ target: { id, name, isArray, job }, onClose }: Ta
     // Only what was edited, so that it undoes nobody else's change.
     mutationFn: async (form: FormData) => {
       const body: JobChange = {};
-      if (form.get("limit") !== limit) body.limit = readField(form, "limit", requireDuration) ?? null;
+      if (form.get("limit") !== limit) body.limit = readLimit(form) ?? null;
       if ((form.get("queue") ?? job.queue) !== job.queue) body.queue = String(form.get("queue"));
       if (Object.keys(body).length > 0) await request("PATCH /jobs/:id", { param: id, body });
     },

@@ -65,12 +65,15 @@ function SelectionDialog({
 }
 
 /** It stands below the rows, so that its coming moves none of them. */
-export function SelectionBar(selection: SelectionProps): ReactNode {
+export function SelectionBar({ shown, ...selection }: SelectionProps & { shown: readonly Job[] }): ReactNode {
   if (selection.jobs.length === 0) return null;
+  const unseen = selection.jobs.filter((job) => !shown.some(({ id }) => id === job.id)).length;
   return (
     <section className="selection-bar card row" aria-label="Selection">
       <div className="row">
-        <strong role="status">{countOf(selection.jobs.length, "job")} selected</strong>
+        <strong role="status">
+          {countOf(selection.jobs.length, "job")} selected{unseen > 0 && `, ${unseen} not on this page`}
+        </strong>
         <IconButton label="Unselect all" icon={X} onClick={selection.onClear} />
       </div>
       <div className="row">

@@ -1,30 +1,37 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Clock3, Zap } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import type { SubmitPreview } from "../../../../src/server/api";
 import { LIVE } from "../../api/cache";
 import { request } from "../../api/request";
 import { formatCount } from "../../format";
 import { Callout } from "../../ui/Callout";
+import { controlAtFault, describeFault } from "../../ui/form";
 import { useSettled } from "../../ui/useSettled";
 import { StartSentence } from "../StartTime";
 import { readTerms, type Terms } from "./submit-form";
+
+/** An error as it survives JSON. */
+interface Problem {
+  readonly message: string;
+  readonly field?: string;
+}
 
 interface Preview {
   /** It speaks of what the form holds now. */
   readonly isSettled: boolean;
   readonly answer?: SubmitPreview;
-  readonly problem?: string;
+  readonly problem?: Problem;
 }
 
 function tryTerms(
   form: FormData | undefined,
   resources: readonly string[],
-): { terms?: Terms; problem?: string } {
+): { terms?: Terms; problem?: Problem } {
   try {
     return { terms: form && readTerms(form, resources) };
   } catch (error) {
-    return { problem: (error as Error).message };
+    return { problem: { message: (error as Problem).message, field: (error as Problem).field } };
   }
 }
 
@@ -40,7 +47,7 @@ export function useStartPreview(form: FormData | undefined, resources: readonly 
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const failure = problem ?? error?.message;
+  const failure = problem ?? error ?? undefined;
   const isKnown = failure !== undefined || (data !== undefined && !isPlaceholderData);
   return { isSettled: typed === settled && isKnown, answer: data, problem: failure };
 }
@@ -61,10 +68,19 @@ function describe({ startsNow, queue, position, reason, estimate, jobs }: Submit
 
 export function StartPreview({ preview: { isSettled, answer, problem } }: { preview: Preview }): ReactNode {
   const startsNow = !problem && answer?.startsNow;
+  const box = useRef<HTMLElement>(null);
+  const fault =
+    problem && describeFault(problem, controlAtFault(box.current?.closest("form") ?? null, problem));
   return (
-    <section className="start-preview" aria-label="Expected start" aria-live="polite" aria-busy={!isSettled}>
+    <section
+      ref={box}
+      className="start-preview"
+      aria-label="Expected start"
+      aria-live="polite"
+      aria-busy={!isSettled}
+    >
       <Callout tone={problem ? "warn" : startsNow ? "good" : "accent"} icon={startsNow ? Zap : Clock3}>
-        {problem ?? (answer ? describe(answer) : "Working out when it would start…")}
+        {fault ?? (answer ? describe(answer) : "Working out when it would start…")}
       </Callout>
     </section>
   );

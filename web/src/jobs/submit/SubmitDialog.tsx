@@ -28,9 +28,12 @@ function SubmitDialog({ login, queue, onClose }: SubmitDialogProps): ReactNode {
   const resources = mainResources(useQueues().data?.capacity ?? {});
   const [form, setForm] = useState<FormData>();
   const preview = useStartPreview(form, resources);
-  const change = useSubmission(async (typed) =>
-    request("POST /jobs", { body: readSubmission(typed, resources) }),
-  );
+  const change = useSubmission(async (typed) => {
+    const body = readSubmission(typed, resources, login.cwd);
+    // A job that it waits for may yet make the folder.
+    if (!body.after?.length) await request("GET /login", { query: { cwd: body.cwd } });
+    return request("POST /jobs", { body });
+  });
   return (
     <FormDialog
       title={TITLE}

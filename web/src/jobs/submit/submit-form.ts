@@ -2,11 +2,10 @@
 
 import { MAX_NAME_LENGTH } from "../../../../src/backend/limits";
 import { parseArrayRange } from "../../../../src/caller/array-range";
-import { requireDuration } from "../../../../src/manifest/duration";
-import { doubtAboutUnit, parseAmount } from "../../../../src/manifest/quantity";
+import { typedAmount } from "../../../../src/manifest/typed";
 import type { SubmitRequest } from "../../../../src/server/api";
 import { readField } from "../../ui/form";
-import { readEnvironment, readPriority } from "../fields";
+import { readEnvironment, readLimit, readPriority } from "../fields";
 
 export type Terms = Omit<SubmitRequest, "command" | "cwd" | "env" | "name">;
 
@@ -14,22 +13,16 @@ export function resourceField(resource: string): string {
   return `resources.${resource}`;
 }
 
-function readAmount(resource: string, text: string): number {
-  const doubt = doubtAboutUnit(resource, text);
-  if (doubt) throw new Error(doubt);
-  return parseAmount(resource, text);
-}
-
 /** All that decides when the job starts. */
 export function readTerms(form: FormData, resources: readonly string[]): Terms {
   const amounts = resources.flatMap((resource) => {
-    const amount = readField(form, resourceField(resource), (text) => readAmount(resource, text));
+    const amount = readField(form, resourceField(resource), (text) => typedAmount(resource, text));
     return amount === undefined ? [] : [[resource, amount]];
   });
   return {
     queue: readField(form, "queue", String),
     resources: Object.fromEntries(amounts),
-    limit: readField(form, "limit", requireDuration),
+    limit: readLimit(form),
     priority: readPriority(form),
     replicas: readField(form, "replicas", Number),
     retries: readField(form, "retries", Number),
@@ -38,15 +31,20 @@ export function readTerms(form: FormData, resources: readonly string[]): Terms {
   };
 }
 
-export function readSubmission(form: FormData, resources: readonly string[]): SubmitRequest {
+/** Everybody sees a job's name, so no part of `TOKEN=secret program` but the last may become one. */
+function programOf(script: string): string | undefined {
+  const path = /^(?:\w+=[\w./:,@+-]*\s+)*([\w./~+-]+)(?:\s|$)/.exec(script)?.[1];
+  return path?.split("/").at(-1)?.slice(0, MAX_NAME_LENGTH) || undefined;
+}
+
+export function readSubmission(form: FormData, resources: readonly string[], home: string): SubmitRequest {
   const script = String(form.get("command")).replaceAll("\r\n", "\n").trim();
-  // The server would name it after the shell.
-  const program = script.split(/\s/, 1)[0]?.split("/").at(-1)?.slice(0, MAX_NAME_LENGTH) || undefined;
   return {
     ...readTerms(form, resources),
     command: script ? ["/bin/sh", "-c", script] : [],
-    name: readField(form, "name", String) ?? program,
-    cwd: readField(form, "cwd", String) ?? "",
+    // The server would name it after the shell.
+    name: readField(form, "name", String) ?? programOf(script),
+    cwd: readField(form, "cwd", (path) => path.replace(/^~(?=\/|$)/, () => home)) ?? "",
     env: readEnvironment(form),
   };
 }
