@@ -1,4 +1,5 @@
 import TinyQueue from "tinyqueue";
+import { amountOf, type Vector } from "../resources/amounts.js";
 import type { Bid } from "./bid.js";
 import type { Kind } from "./kind.js";
 import type { Lane } from "./lane.js";
@@ -14,7 +15,7 @@ export class Cursor {
   private readonly shelves: TinyQueue<Shelf>;
   private current: Bid | undefined = undefined;
   private isOver = false;
-  private left: ((resource: number) => number) | undefined = undefined;
+  private left: Vector | undefined = undefined;
   private passedOver = 0;
 
   constructor(
@@ -53,7 +54,7 @@ export class Cursor {
   }
 
   /** From now on, passes over the lanes that ask for more than is left, unless they could hold the line. */
-  passOverBeyond(left: (resource: number) => number): void {
+  passOverBeyond(left: Vector): void {
     this.left = left;
   }
 
@@ -140,7 +141,7 @@ export class Cursor {
     if (
       left &&
       lanes.latestHold <= now &&
-      lanes.floor?.some((least, resource) => least > Math.max(0, left(resource)))
+      lanes.floor?.some((least, resource) => least > Math.max(0, amountOf(left, resource)))
     ) {
       return true;
     }

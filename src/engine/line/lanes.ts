@@ -85,9 +85,9 @@ export class Lanes {
   }
 
   /** Whether every bid of this kind and at least this size asks for more of something than is left. */
-  isBeyond({ floor }: Kind, size: number, left: (resource: number) => number): boolean {
-    const isShort = ({ resource, amount }: Need): boolean => amount > left(resource);
-    return floor.some(isShort) || (floor.length > 0 && size > 0 && size > left(this.memory));
+  isBeyond({ floor }: Kind, size: number, left: Vector): boolean {
+    for (const { resource, amount } of floor) if (amount > amountOf(left, resource)) return true;
+    return floor.length > 0 && size > 0 && size > amountOf(left, this.memory);
   }
 
   /** Readies the shelves for a walk. It gives those with bids that are not in the rack. */

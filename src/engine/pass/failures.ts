@@ -58,7 +58,8 @@ export class Failures {
     }
     if (this.isTerse && this.areLaterFailuresIdle(walk)) {
       const { quota } = walk.line.queue;
-      walk.cursor?.passOverBeyond((resource) => quota.headroom(resource));
+      const { names } = this.state.world.resources;
+      walk.cursor?.passOverBeyond(names.map((_, resource) => quota.headroom(resource)));
     }
   }
 
