@@ -117,6 +117,12 @@ export class Line {
     return { number: ++this.walks, shelves: this.lanes.sort(ages) };
   }
 
+  /** For when nodes or queues have changed. */
+  forgetSurroundings(): void {
+    this.rack.expire();
+    this.lull = undefined;
+  }
+
   /** Call it before asking for positions. */
   updateUse(): void {
     this.gauge.round += 1;

@@ -157,7 +157,7 @@ export class Lines {
   private lineFor(queue: Queue): Line {
     const policy = policyOf(queue, this.legacyBlocking);
     const old = this.byQueue.get(queue);
-    old?.rack.expire();
+    old?.forgetSurroundings();
     if (old && JSON.stringify(policy) === JSON.stringify(old.policy)) return old;
     const line = new Line(queue, policy, this.world, this.runTimes);
     if (old) line.outOfLine = old.outOfLine;

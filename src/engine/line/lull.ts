@@ -10,9 +10,9 @@ interface Outline {
   readonly least: readonly Need[];
 }
 
-/** What is known of a line that has not changed since its last walk began. */
+/** What is known of a line that has not changed since a walk of it began. */
 export class Lull {
-  /** When the first of the jobs failed that this walk tried and did not find overdue. */
+  /** When the first of the jobs failed that its last walk tried and did not find overdue. */
   failingSince = Infinity;
   private knownOutlines: readonly Outline[] | undefined = undefined;
   private knownLeast: readonly Need[] | null | undefined = undefined;
@@ -31,8 +31,8 @@ export class Lull {
 
   /** The oldest of the bids that lead a lane for which these amounts might do. */
   oldestWithin(free: Vector): Bid | undefined {
-    const isThere = ({ resource, amount }: Need): boolean => amount <= amountOf(free, resource);
-    return this.outlines.find(({ least }) => least.every(isThere))?.first;
+    for (const { first, least } of this.outlines) if (isWithin(least, free)) return first;
+    return undefined;
   }
 
   private get outlines(): readonly Outline[] {
@@ -41,6 +41,11 @@ export class Lull {
       .sort((a, b) => compareSubmission(a.first, b.first));
     return this.knownOutlines;
   }
+}
+
+function isWithin(needs: readonly Need[], free: Vector): boolean {
+  for (const { resource, amount } of needs) if (amount > amountOf(free, resource)) return false;
+  return true;
 }
 
 function outlineOf({ first, kind: { floor }, leastSize }: Lane, memory: number): Outline | undefined {

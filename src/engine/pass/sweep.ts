@@ -86,7 +86,10 @@ export class Sweep implements Walker {
       line.claimant = undefined;
     walk.cursor = new Cursor(line, world.now);
     if (!line.policy.ordersByUse) walk.course = line.tactics.steer?.(this.movesIn(walk));
-    if (world.tree.isContested && mayLieDormant(line, world.now)) line.lull = new Lull(line.lanes);
+    if (world.tree.isContested && mayLieDormant(line, world.now)) {
+      line.lull ??= new Lull(line.lanes);
+      line.lull.failingSince = Infinity;
+    }
     this.walks.push(walk);
     return walk;
   }

@@ -16,9 +16,10 @@ export function divideShares(root: Queue, resourceCount: number): void {
 /** The largest part of its deserved amounts that the queue holds. */
 export function shareOf(queue: Queue): number {
   let share = 0;
-  queue.allocated.forEach((allocated, resource) => {
+  for (let resource = 0; resource < queue.allocated.length; resource++) {
+    const allocated = amountOf(queue.allocated, resource);
     if (allocated > 0) share = Math.max(share, allocated / amountOf(queue.deserved, resource));
-  });
+  }
   return share;
 }
 
@@ -51,24 +52,20 @@ export function borrowedOf(queue: Queue, resource: number): number {
   return excess > TOLERANCE ? excess : 0;
 }
 
-interface Sharer {
-  readonly queue: Queue;
-  readonly weight: number;
-  readonly least: number;
-  readonly most: number;
+/** The most that the queue could use, or that was set for it. */
+function mostOf({ givenDeserved, demand, reach }: Queue, resource: number): number {
+  const given = givenDeserved.size > 0 ? givenDeserved.get(resource) : undefined;
+  return Math.min(given ?? amountOf(demand, resource), amountOf(reach, resource));
 }
 
 function divideAmong(parent: Queue, resource: number): void {
   let left = amountOf(parent.deserved, resource);
-  const sharers: Sharer[] = [];
+  const sharers: Queue[] = [];
   for (const queue of parent.children) {
-    const least = amountOf(queue.guaranteed, resource);
-    const reach = amountOf(queue.reach, resource);
-    const given = queue.givenDeserved.get(resource);
-    const most = Math.min(given ?? amountOf(queue.demand, resource), reach);
-    if (given === undefined && most > least) {
+    const [least, most] = [amountOf(queue.guaranteed, resource), mostOf(queue, resource)];
+    if (most > least && (queue.givenDeserved.size === 0 || !queue.givenDeserved.has(resource))) {
       queue.deserved[resource] = 0;
-      sharers.push({ queue, weight: queue.weight, least, most });
+      sharers.push(queue);
     } else {
       queue.deserved[resource] = Math.max(most, least);
       left -= Math.max(most, least);
@@ -81,20 +78,24 @@ function divideAmong(parent: Queue, resource: number): void {
 }
 
 /** Hands out `amount` in rounds. What a queue has no use for goes to the others in the next one. */
-function fillByWeight(sharers: readonly Sharer[], resource: number, amount: number): void {
-  let unfilled = sharers;
+function fillByWeight(unfilled: Queue[], resource: number, amount: number): void {
   let left = amount;
   do {
     const perWeight = left / unfilled.reduce((sum, { weight }) => sum + weight, 0);
-    for (const { queue, weight, least, most } of unfilled) {
+    let stillUnfilled = 0;
+    for (const queue of unfilled) {
       const before = amountOf(queue.deserved, resource);
-      const after = Math.max(least, Math.min(most, before + perWeight * weight));
+      const most = mostOf(queue, resource);
+      const after = Math.max(
+        amountOf(queue.guaranteed, resource),
+        Math.min(most, before + perWeight * queue.weight),
+      );
       queue.deserved[resource] = after;
       left -= after - before;
+      if (after < most) unfilled[stillUnfilled++] = queue;
     }
-    const stillUnfilled = unfilled.filter(({ queue, most }) => amountOf(queue.deserved, resource) < most);
-    if (stillUnfilled.length === unfilled.length) return;
-    unfilled = stillUnfilled;
+    if (stillUnfilled === unfilled.length) return;
+    unfilled.length = stillUnfilled;
   } while (left > 0);
 }
 
