@@ -23,8 +23,8 @@ export function noSuchQueue(
   return new HeadwayError(kind, `There is no queue ${name}.${didYouMean(name, names)} ${all}`);
 }
 
-/** Refuses a job for a queue that is missing, closed or no leaf. An admin is told how to open it. */
-export function checkTakesJobs(queues: readonly QueueDefinition[], name: string, isAdmin = false): void {
+/** Refuses a job for a queue that is missing, closed or no leaf. Whoever may be an admin is told how to open it. */
+export function checkTakesJobs(queues: readonly QueueDefinition[], name: string, mayBeAdmin = false): void {
   const children = childrenOf(queues, name);
   if (children.length > 0 || name === ROOT_QUEUE) {
     const message = `Queue ${name} holds other queues, not jobs. Choose one of ${children.join(", ")}.`;
@@ -35,7 +35,7 @@ export function checkTakesJobs(queues: readonly QueueDefinition[], name: string,
   const closed = lineage.find((queue) => queue.closed)?.name;
   if (closed === undefined) return;
   const subject = closed === name ? `Queue ${name}` : `Queue ${name} is below ${closed}, which`;
-  const advice = isAdmin
+  const advice = mayBeAdmin
     ? `Open it with: headway queue open ${closed}`
     : "Use another queue, or ask an admin.";
   throw new HeadwayError("conflict", `${subject} is closed. ${advice}`);

@@ -94,7 +94,7 @@ async function checkQueue(
       named ??
       readAnnotations(await client.request("GET", pathOf("Namespace", { name: namespace })))[QUEUE_NAME] ??
       homeQueue(queues, namespace);
-    checkTakesJobs(queues, queue);
+    checkTakesJobs(queues, queue, true);
     checkMayUse(queues, { namespace, queue, priority, limit });
     return limit ?? defaultLimit(lineageIn(queues, queue));
   } catch (error) {
