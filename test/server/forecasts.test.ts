@@ -74,7 +74,9 @@ test("a dry run tells when a job would start, and submits nothing", async () => 
 test("the preview of a strategy names who gains and who loses, and then comes true", async () => {
   const server = await freshServer();
   const { big, small } = await blockedLine(server);
-  const before = await server.jobs();
+  // A running job's use is measured in the background.
+  const jobs = async () => (await server.jobs()).map(({ use, ...job }) => job);
+  const before = await jobs();
 
   const result = await server.api("PATCH", "/queues/research?dryRun=true", { strategy: "traverse" });
   expect(changeResult.parse(result)).toEqual(result);
@@ -84,7 +86,7 @@ test("the preview of a strategy names who gains and who loses, and then comes tr
     later: [{ id: big }],
     unknown: 0,
   });
-  expect(await server.jobs()).toEqual(before);
+  expect(await jobs()).toEqual(before);
 
   await server.api("PATCH", "/queues/research", { strategy: "traverse" });
   await server.untilState(small, "running");

@@ -145,7 +145,7 @@ test("bad requests are refused with the cause and the place, and submit nothing"
     ["POST", "/jobs", { ...job, env: { BIG: "x".repeat(5 << 20) } }, 413, "limit of 4MiB"],
     ["POST", "/jobs", Buffer.from("{"), 415, "application/json"],
     ["POST", "/queues", { name: "half", weight: 0.5 }, 400, "weight: "],
-    ["GET", "/jobs?state=asleep", undefined, 400, '"pending"'],
+    ["GET", "/jobs?state=asleep", undefined, 400, "must be one of pending, running"],
     ["GET", "/jobs?limit=many", undefined, 400, "limit: "],
     ["GET", "/jobs/404", undefined, 404, "404"],
     ["GET", "/jobs/404/log", undefined, 404, "404"],
