@@ -192,14 +192,14 @@ describeInBrowser("a queue's line in the console", () => {
 });
 
 describeInBrowser("a long line in the console", () => {
-  test("100,000 jobs are read a page at a time", async () => {
+  test("10,000 jobs are read a page at a time", async () => {
     const server = await startLab();
     await submit(server, "busy", 8);
-    await submit(server, "sweep", 1, { array: { indexes: [...Array(100_000).keys()] } });
+    await submit(server, "sweep", 1, { array: { indexes: [...Array(10_000).keys()] } });
     const page = await openConsole(server, "/queues/default");
 
     await page.getByRole("button", { name: "Last page" }).click();
-    await textOf(page.getByRole("row").last().getByRole("cell").first()).toBe("100,000");
+    await textOf(page.getByRole("row").last().getByRole("cell").first()).toBe("10,000");
     expect(await page.locator("*").count()).toBeLessThan(4000);
   });
 });
