@@ -33,7 +33,7 @@ export interface HousekeepingContext {
 const MAX_LOG_BYTES = 10 * 1024 ** 3;
 
 const PRUNE_EVERY_MS = 60_000;
-const TRIM_EVERY_MS = 1000;
+const TRIM_EVERY_MS = 3000;
 const PRUNE_BATCH = 500;
 /** Far longer than a wrapper can take to get to its claim. */
 const STALE_CLAIM_MS = 10 * 60_000;

@@ -7,7 +7,7 @@ import { observeUse, type Tenants } from "./gpu-use.js";
 import { readGpus } from "./nvidia-smi.js";
 import type { Candidate } from "./selection.js";
 
-const POLL_SECONDS = 5;
+const POLL_SECONDS = 7;
 /** Nobody waits longer than this for `nvidia-smi`, counted from when it was asked. */
 const PATIENCE_SECONDS = 5;
 /** Without persistence mode the driver takes seconds for each GPU, so the time allowed grows until it is enough. */

@@ -119,7 +119,10 @@ export class Families {
 
   /** Brings all families up to date, without reading the processes that they know. */
   survey(): void {
-    this.look();
+    // Where nothing has forked, the last listing has all that a new one would.
+    const now = performance.now();
+    if (now - this.listedAtMs < TRUST_LISTING_MS && readLatestPid() === this.latestPid) this.listedAtMs = now;
+    else this.look();
     for (const family of this.byKey.values()) {
       for (const pid of family.members.keys()) if (this.seen.get(pid) !== family) family.members.delete(pid);
       family.settleRoles();

@@ -10,10 +10,15 @@ import { readShortFile } from "./proc.js";
 const EXACT_SHARE = 0.001;
 const EXACT_SHARE_NEAR_LIMIT = 0.05;
 
+/** After so many readings without a change, only every third is taken. */
+const STEADY_READINGS = 10;
+const STEADY_STRIDE = 3;
+
 export class MemoryGauge {
   peak = 0;
   private exactAtMs = 0;
   private exactTookMs = 0;
+  private steadyFor = 0;
   private lastOver: number | undefined;
   private held = new Map<number, { readonly sizes: string; readonly bytes: number }>();
 
@@ -29,6 +34,8 @@ export class MemoryGauge {
 
   /** True if the peak has risen. */
   measure(): boolean {
+    if (++this.steadyFor > STEADY_READINGS && this.steadyFor % STEADY_STRIDE > 0 && !this.isInDoubt)
+      return false;
     const bytes = this.read();
     if (bytes === undefined) return false;
     // A child counts twice from vfork to exec, and so may pages that change hands while they are counted.
@@ -63,6 +70,7 @@ export class MemoryGauge {
       const sizes = readShortFile(`/proc/${pid}/statm`);
       const known = earlier.get(pid);
       const held = known?.sizes === sizes ? known : { sizes, bytes: readHeld(pid) };
+      if (held !== known) this.steadyFor = 0;
       this.held.set(pid, held);
       total += held.bytes;
     }
