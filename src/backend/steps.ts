@@ -18,10 +18,13 @@ export function ownTurn(): Promise<void> {
 /** Work that fits in one slice is done when this returns. */
 export async function runSteps<Result>(steps: Steps<Result>): Promise<Result> {
   let deadline = performance.now() + SLICE_MS;
-  for (;;) {
+  for (let isFirstSlice = true; ; ) {
     const step = steps.next();
     if (step.done) return step.value;
     if (performance.now() < deadline) continue;
+    // Work that a request began is followed by the same turn's immediates, with no I/O in between.
+    if (isFirstSlice) await nextTurn();
+    isFirstSlice = false;
     await ownTurn();
     deadline = performance.now() + SLICE_MS;
   }

@@ -57,10 +57,13 @@ export const requestValidator: FastifySchemaCompiler<ZodType> =
   };
 
 function holdsTooManyValues(input: unknown): boolean {
-  const values = [input];
-  for (const value of values) {
-    if (typeof value !== "object" || value === null) continue;
-    for (const child of Object.values(value)) if (values.push(child) > MAX_VALUES) return true;
+  const containers = typeof input === "object" ? [input] : [];
+  let count = 1;
+  for (const container of containers) {
+    const children: unknown[] = Array.isArray(container) ? container : Object.values(container ?? {});
+    count += children.length;
+    if (count > MAX_VALUES) return true;
+    for (const child of children) if (typeof child === "object") containers.push(child);
   }
   return false;
 }

@@ -56,19 +56,16 @@ export class LightJobs {
     return wasInLine || wasNext;
   }
 
-  /** The jobs for which there is room now that `left` has. */
-  admitNext(left: Job): Job[] {
+  /** The jobs for which there is room now that `left` has. It also pauses at stale entries, which may be many. */
+  *admitNext(left: Job): Generator<Job | undefined> {
     const allowance = this.allowances.get(keyOf(left));
-    const admitted: Job[] = [];
     for (let next = allowance?.order.peek(); allowance && next; next = allowance.order.peek()) {
-      if (allowance.waiting.get(next.job) === next.priority) {
-        if (!hasRoom(allowance, next.job)) break;
-        admit(allowance, next.job);
-        admitted.push(next.job);
-      }
+      const isStale = allowance.waiting.get(next.job) !== next.priority;
+      if (!isStale && !hasRoom(allowance, next.job)) return;
       allowance.order.pop();
+      if (!isStale) admit(allowance, next.job);
+      yield isStale ? undefined : next.job;
     }
-    return admitted;
   }
 
   private open(job: Job): Allowance {

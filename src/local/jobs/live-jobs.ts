@@ -246,9 +246,9 @@ export class LiveJobs {
   }
 
   /** The jobs are chosen when the work begins, so that those which the same change has ended are left out. */
-  private *tellAll(choose: () => readonly Job[]): Steps {
+  private *tellAll(choose: () => Iterable<Job | undefined>): Steps {
     for (const job of choose()) {
-      this.tellEngine(job);
+      if (job) this.tellEngine(job);
       yield;
     }
   }
