@@ -5,6 +5,7 @@ import { CPU, MEMORY } from "../../engine/resources/units.js";
 import type { LogSettings } from "../../server/log.js";
 import type { DriverOptions, ServeOptions } from "../../server/serve.js";
 import { amountFlag, durationFlag, examples, integerFlag, listFlag } from "../flags.js";
+import { keepHeapSmall } from "../heap.js";
 import { commander } from "../libraries.js";
 
 const DEFAULT_PORT = 7717;
@@ -188,8 +189,7 @@ function toOptions(flags: Flags): ServeOptions {
 }
 
 async function serve(options: ServeOptions, logSettings: LogSettings): Promise<void> {
-  // V8 would let the heap grow to four times what is live, which doubles the memory that a long backlog takes.
-  process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=20");
+  keepHeapSmall();
   const { createLog } = await import("../../server/log.js");
   const { startServer } = await import("../../server/serve.js");
   const log = createLog(logSettings);

@@ -28,6 +28,7 @@ import {
   outputOption,
   strategyFlag,
 } from "../flags.js";
+import { keepHeapSmall } from "../heap.js";
 import { color, inform, print, printJson, safeText, warn } from "../output.js";
 
 type FairShare = NonNullable<QueueSpec["fairShare"]>;
@@ -120,6 +121,7 @@ async function simulate(path: string, options: SimulateOptions): Promise<void> {
   const isGiven = (file: string | undefined): file is string => file !== undefined;
   checkFiles([path, options.nodes, options.file].filter(isGiven), [schedule, report].filter(isGiven));
 
+  keepHeapSmall();
   const { readTraceFile } = await import("../../replay/read/read-trace.js");
   const { compareInThreads } = await import("../../replay/threads/compare-in-threads.js");
   const queues = options.file === undefined ? undefined : await readQueues(options.file);
