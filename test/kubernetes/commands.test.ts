@@ -24,6 +24,7 @@ import {
 } from "./support/objects.js";
 
 const JOBS = "/apis/batch/v1/namespaces/default/jobs";
+const PODS = "/api/v1/namespaces/default/pods";
 
 // Every other file runs with ours.
 describe.skipIf(noControlPlane).each(CRD_SETS.slice(-1))(
@@ -109,6 +110,28 @@ describe.skipIf(noControlPlane).each(CRD_SETS.slice(-1))(
 
         await cluster.setPhase("Failed", ...names);
         expect((await run("wait train")).code).toBe(1);
+      });
+
+      test("--topology keeps the replicas in one rack, among the nodes that --node-selector allows", async () => {
+        const racks = { lone: "a", old: "a", left: "b", right: "b" };
+        for (const [name, rack] of Object.entries(racks))
+          await cluster.create(node(name, { labels: { rack, model: name === "old" ? "t4" : "h100" } }));
+        await ok(
+          "submit --name near --image trainer --replicas 2 --gpus 8 --topology rack --node-selector model=h100",
+        );
+        const names = await untilPodsBound("near", 2);
+        const pods = await Promise.all(names.map((name) => cluster.get(`${PODS}/${name}`)));
+        expect(pods.map(({ spec }) => spec.nodeName).sort()).toEqual(["left", "right"]);
+      });
+
+      test("--volume mounts a claim, and the job waits for one that does not exist", async () => {
+        await cluster.create(node("n1"));
+        await ok("submit --name reader --image trainer --volume corpus:/data:ro");
+        const { spec } = (await cluster.get(`${JOBS}/reader`)).spec.template;
+        const { name } = spec.volumes.find((volume) => volume.persistentVolumeClaim?.claimName === "corpus");
+        expect(spec.containers[0].volumeMounts).toContainEqual({ name, mountPath: "/data", readOnly: true });
+        await until(async () => (await run("why reader")).stdout.includes("corpus"));
+        expect(await cluster.bound()).toEqual([]);
       });
 
       test.each([

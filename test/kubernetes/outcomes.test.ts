@@ -106,6 +106,9 @@ test.each([
   ["ray.io/v1", "RayJob", { jobDeploymentStatus: "Complete", jobStatus: "FAILED" }, "failed"],
   ["ray.io/v1", "RayJob", { jobDeploymentStatus: "Retrying", jobStatus: "FAILED" }, "running"],
   ["sparkoperator.k8s.io/v1beta2", "SparkApplication", { applicationState: { state: "FAILED" } }, "failed"],
+  ["argoproj.io/v1alpha1", "Workflow", { phase: "Running" }, "running"],
+  ["argoproj.io/v1alpha1", "Workflow", { phase: "Succeeded" }, "succeeded"],
+  ["argoproj.io/v1alpha1", "Workflow", { phase: "Error" }, "failed"],
 ])("%s %s with the status %j is %s", (apiVersion, kind, status, state) => {
   const model = new Model(node("n1"));
   const owner = model.add({ apiVersion, kind, metadata: { name: "app" } });
