@@ -41,6 +41,14 @@ test("a terminal gets the last of much output", async () => {
   expect(await terminal.exitCode).toBe(0);
 });
 
+test("a terminal gets line ends as the job wrote them, and is left as it was", async () => {
+  const job = "echo cooked; stty -opost; echo raw; echo end";
+  const script = `"$0" "$1" run -- sh -c '${job}'; echo after`;
+  const terminal = onTerminal(server, "sh", ["-c", script, process.execPath, CLI]);
+  await terminal.shows("cooked\r\nraw\nend\n");
+  await terminal.shows("after\r\n");
+});
+
 test("without a terminal, bytes pass unchanged, errors stay apart, and input ends", async () => {
   const input = randomBytes(3_000_000);
   const child = server.spawn(["run", "--", "sh", "-c", "cat; echo oops >/dev/stderr; sleep 600 & exit 3"]);

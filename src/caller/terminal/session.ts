@@ -1,5 +1,6 @@
 /** Runs a job on the caller's own terminal, or standard streams. */
 
+import { spawnSync } from "node:child_process";
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
@@ -123,6 +124,8 @@ async function converse(channel: Channel, secret: string, wantsTerminal: boolean
   channel.send("start", JSON.stringify(start));
   if (hasTerminal) {
     stdin.setRawMode(true);
+    // Node's raw mode still turns "\n" into "\r\n", and an editor sends "\n" to move the cursor straight down.
+    spawnSync("stty", ["-opost"], { stdio: ["inherit", "ignore", "ignore"] });
     stdout.on("resize", () => channel.send("resize", JSON.stringify(window())));
   } else {
     // A second Ctrl-C ends this process, and with it the job.
