@@ -236,10 +236,13 @@ export class Engine {
     return result;
   }
 
-  /** Absent when nothing of the job waits. With `now`, priorities have aged until then, not until the last pass. */
-  standing(id: string, now?: number): Standing | undefined {
+  /**
+   * Absent when nothing of the job waits. With `now`, priorities have aged until then, not until the last pass.
+   * With `seenUsers`, it tells of no other user's name or past use.
+   */
+  standing(id: string, now?: number, seenUsers?: ReadonlySet<string>): Standing | undefined {
     const job = this.settled().jobs.get(id);
-    return job && this.readStandings(job.queue, now, (standings) => standings.of(job));
+    return job && this.readStandings(job.queue, now, (standings) => standings.of(job, seenUsers));
   }
 
   /** A queue's waiting jobs in order: those in line, then those out of it. */

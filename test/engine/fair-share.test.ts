@@ -47,6 +47,12 @@ describe("between users", () => {
     );
   });
 
+  test("a reader who may not see the users ahead is told only how many they are", () => {
+    expect(buried().engine.standing("h2", undefined, new Set(["heavy"])).placedBy).toBe(
+      "Users who have used less go first: heavy has used 0.998 GPU-hours, more than 1 other. Use halves every 7d.",
+    );
+  });
+
   test("use counts from before the queue shared by it, and in a copy of the engine", () => {
     const lab = buried(undefined, {}).queue("lab", undefined, byUse);
     const copy = Engine.restore(structuredClone(lab.engine.snapshot()));

@@ -104,6 +104,18 @@ describe.skipIf(noControlPlane)("two teams", () => {
     expect(await metrics()).toContain('headway_waiting_jobs{queue="(unknown)",reason="QueueNotFound"} 1');
   });
 
+  test("fair share does not tell one who the other is, or what it has used", async () => {
+    await cluster.addQueue("fair", { annotations: { "headway/fair-share": "past-use" } });
+    const job = (name: string, namespace: string) => pod(name, { namespace, queue: "fair", gpus: 8 });
+    await cluster.create(node("n1"), job("first", "team-b"));
+    await cluster.untilBound("first");
+    await cluster.create(job("second", "team-b"), job("light", "team-a"));
+
+    expect(await until(async () => (await server.job("team-b/second"))?.placedBy)).toContain("team-a");
+    const { placedBy } = await (await b.get("/jobs/second")).json();
+    expect(placedBy).toContain("more than 1 other.");
+  });
+
   test("one sees its own jobs, and of the other's only that they are ahead", async () => {
     await cluster.addQueue("shared", { strategy: "fifo" });
     const secret = (name: string, options: object) =>

@@ -18,9 +18,9 @@ export class Standings {
     line.updateUse();
   }
 
-  of(job: Job): Standing | undefined {
+  of(job: Job, seenUsers?: ReadonlySet<string>): Standing | undefined {
     const bid = this.state.lines.bidsOf(job).find(({ inLine }) => inLine);
-    if (bid) return this.inLine(bid, this.line.countBefore(bid) + 1);
+    if (bid) return this.inLine(bid, this.line.countBefore(bid) + 1, seenUsers);
     const index = job.spec.ineligible ? this.line.outOfLine.indexOf(job) : -1;
     return index < 0 ? undefined : this.outOfLine(job, index);
   }
@@ -42,10 +42,10 @@ export class Standings {
     return standings.concat(jobs.map((job, index) => this.outOfLine(job, toSkip + index)));
   }
 
-  private inLine(bid: Bid, position: number): Standing {
+  private inLine(bid: Bid, position: number, seenUsers?: ReadonlySet<string>): Standing {
     const { spec, failedAt } = bid.job;
     const reason = this.explainer.reasonOf(bid);
-    const placedBy = this.placeOf(bid);
+    const placedBy = this.placeOf(bid, seenUsers);
     // A job that holds up nobody has failed since its submission, which a driver knows anyway.
     const hasClock = failedAt !== undefined && (bid.holdsUntil > -Infinity || failedAt !== spec.submittedAt);
     return {
@@ -61,10 +61,10 @@ export class Standings {
     };
   }
 
-  private placeOf(bid: Bid): string | undefined {
+  private placeOf(bid: Bid, seenUsers: ReadonlySet<string> | undefined): string | undefined {
     const { line } = this;
     if (!line.policy.ordersByUse && !line.policy.strategy.age) return undefined;
-    this.places ??= new Places(this.state.world, line);
+    this.places ??= new Places(this.state.world, line, seenUsers);
     return this.places.describe(bid);
   }
 

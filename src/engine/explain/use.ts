@@ -20,6 +20,7 @@ export class Places {
   constructor(
     private readonly world: World,
     private readonly line: Line,
+    private readonly seenUsers: ReadonlySet<string> | undefined,
   ) {
     this.firsts = line.firstBids().sort(line.compare);
   }
@@ -57,21 +58,24 @@ export class Places {
     const { user } = bid.job.spec;
     const isAhead = (other: Bid): boolean =>
       (other.lane?.use ?? 0) < (bid.lane?.use ?? 0) && line.priorityNow(other) === line.priorityNow(bid);
-    const ahead = this.firsts
+    const jobs = this.firsts
       .filter(isAhead)
       .map(({ job }) => job)
       .filter(({ spec }) => spec.user !== user);
-    const keeper = ahead.find((job) => job.keepsPlace);
+    const keeper = jobs.find((job) => job.keepsPlace);
     const kept = keeper && `Job ${nameOf(keeper)} keeps its place, since it holds the line or a reservation.`;
-    const lighter = [...new Set(ahead.filter((job) => !job.keepsPlace).map(({ spec }) => spec.user))];
+    const lighter = [...new Set(jobs.filter((job) => !job.keepsPlace).map(({ spec }) => spec.user))];
     if (lighter.length === 0) return kept;
 
     const named = lighter
+      .filter((name) => this.seenUsers?.has(name ?? "") ?? true)
       .slice(0, MOST_USERS_NAMED)
       .map((name) => `${name ?? "nobody"} (${describeUse(world, accounts.of(name))})`);
-    const others = lighter.length > named.length ? ` and ${lighter.length - named.length} more` : "";
+    const unnamed = lighter.length - named.length;
+    const others = unnamed > 0 && `${unnamed} ${unnamed === 1 ? "other" : "others"}`;
+    const ahead = [named.join(", "), others].filter(Boolean).join(" and ");
     const own = `${user ?? "its user"} has used ${describeUse(world, accounts.of(user))}`;
-    const order = `Users who have used less go first: ${own}, more than ${named.join(", ")}${others}.`;
+    const order = `Users who have used less go first: ${own}, more than ${ahead}.`;
     return [kept, order, `Use halves every ${describeSetting(accounts.halfLife)}.`].filter(Boolean).join(" ");
   }
 }

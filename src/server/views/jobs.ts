@@ -18,9 +18,9 @@ export function viewReason(reason: Reason): JobReason {
   };
 }
 
-function standingOf(backend: Backend, job: JobRecord): Standing | undefined {
+function standingOf(backend: Backend, job: JobRecord, caller?: Caller): Standing | undefined {
   return job.state === "pending" || job.pods?.pending
-    ? backend.engine.standing(job.id, backend.now())
+    ? backend.engine.standing(job.id, backend.now(), caller?.sees)
     : undefined;
 }
 
@@ -70,7 +70,7 @@ export function viewJobDetail(
   forecast: Forecast | undefined,
   caller: Caller,
 ): JobDetail {
-  const standing = standingOf(backend, job);
+  const standing = standingOf(backend, job, caller);
   const { command, cwd, scriptWord, log, variables }: Partial<JobProgram> =
     caller.admin || caller.name === job.user ? (job.program ?? job) : {};
   return {
