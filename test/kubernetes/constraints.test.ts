@@ -53,6 +53,8 @@ test.each([
 test("a PodGroup with a topology affinity to other groups waits, and is told so", () => {
   const apart = podGroup("g", { topologyAffinity: { podGroupAntiAffinity: {} } });
   expect(planOf(node("n1"), apart, podsOf("g", 1)).reasons.g.message).toContain("uses topologyAffinity");
+  const linked = podGroup("g", { deviceTopology: { mode: "hard" } });
+  expect(planOf(node("n1"), linked, podsOf("g", 1)).reasons.g.message).toContain("uses deviceTopology");
 });
 
 describe("another scheduler's pod", () => {
@@ -136,6 +138,16 @@ test("a plan lists each hint that is not used once, and nothing that Volcano onl
       expect.stringContaining("task-topology-affinity is not used (on Pod default/g-0 and 2 more)."),
     ],
   });
+});
+
+test("a node's setting that is not used is listed however many other warnings there are", () => {
+  const revocable = node("n1", { labels: { "volcano.sh/revocable-zone": "night" } });
+  const annotations = { "headway/time-limit": "soon" };
+  const { warnings } = planOf(revocable, gang("g", 60, { annotations, gpus: 0 }));
+  expect(warnings.slice(-2)).toEqual([
+    "And 10 more.",
+    "volcano.sh/revocable-zone is not used (on Node n1). Any pod may use such a node at any time, unless you taint it.",
+  ]);
 });
 
 test("full-width letters are read as plain ones, in any word of a snapshot", () => {

@@ -25,6 +25,8 @@ import {
   type TopologyWish,
 } from "./topology.js";
 
+const UNSUPPORTED_FIELDS = ["topologyAffinity", "subGroupTopologyAffinity", "deviceTopology"] as const;
+
 /** The phase is `Completed` after a failure too, so Headway adds this condition, with one of these reasons. */
 export const ENDED = "Ended";
 export const END_REASONS: Readonly<Record<Outcome["state"], string>> = {
@@ -56,6 +58,7 @@ const podGroupSpec = z.object({
   subGroupPolicy: listOf(subgroupPolicy),
   topologyAffinity: z.object({}).nullish(),
   subGroupTopologyAffinity: z.object({}).nullish(),
+  deviceTopology: z.object({}).nullish(),
 });
 
 const podGroupObject = z.object({
@@ -103,7 +106,7 @@ export function readPodGroup(object: unknown, warn: Warn): PodGroup {
     unsupported:
       spec.minResources === UNREADABLE
         ? "a minResources with an amount that is no quantity"
-        : (["topologyAffinity", "subGroupTopologyAffinity"] as const).find((field) => spec[field]),
+        : UNSUPPORTED_FIELDS.find((field) => spec[field]),
     minResources: readMinResources(spec.minResources ?? {}),
     topology: [...(network ? [network] : []), ...readTopologyAnnotations(meta.annotations, warn)],
     subgroupPolicies: spec.subGroupPolicy.map((policy, index) => readSubgroupPolicy(policy, index, warn)),

@@ -62,13 +62,14 @@ export function loadSnapshot(
     checkBudget,
   ).values;
   if (!kinds.has("Node")) warnings.push(() => "The snapshot has no nodes, so nothing can be placed.");
-  for (const message of [...completeCluster(cluster, engine, now), ...hints.messages()])
-    warnings.push(() => message);
+  for (const message of completeCluster(cluster, engine, now)) warnings.push(() => message);
 
   if (kinds.size === 0)
     throw new HeadwayError("invalid", "The snapshot has no nodes, pods, queues or PodGroups.");
-  for (const describe of warnings.slice(0, MAX_WARNINGS)) warn(describe());
-  if (warnings.length > MAX_WARNINGS) warn(`And ${warnings.length - MAX_WARNINGS} more.`);
+  for (const list of [warnings, hints.messages().map((message) => () => message)]) {
+    for (const describe of list.slice(0, MAX_WARNINGS)) warn(describe());
+    if (list.length > MAX_WARNINGS) warn(`And ${list.length - MAX_WARNINGS} more.`);
+  }
   return { cluster, budgets };
 }
 

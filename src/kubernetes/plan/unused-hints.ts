@@ -32,6 +32,8 @@ const ADVICE: readonly [RegExp, string][] = [
   [/sla-waiting-time$/, "The strategies backfill and adaptive keep a job from starving."],
   [/\/task-topology-/, "Preferred pod affinity and anti-affinity do the like."],
   [/\/jdb-/, "A PodDisruptionBudget does the like."],
+  [/\/revocable-zone$/, "Any pod may use such a node at any time, unless you taint it."],
+  [/\/crossquota/, "Pods without GPUs may fill such a node, unless you taint it."],
 ];
 
 export class UnusedHints {
