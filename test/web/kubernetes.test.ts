@@ -48,7 +48,7 @@ describe.skipIf(noControlPlane)("on a real control plane", () => {
       const inRack = (name, rack, more = {}) => node(name, { labels: { rack }, ...more });
       await cluster.create(inRack("a1", "a"), inRack("a2", "a"), ...gang("train", 2, { gpus: 8 }));
       await cluster.untilBound("train-0", "train-1");
-      await cluster.create(inRack("b1", "b"), inRack("b2", "b", { unschedulable: true }));
+      await cluster.create(inRack("b2", "b"), inRack("b10", "b", { unschedulable: true }));
 
       const page = await openConsole(server, "/nodes?by=rack");
       const rack = (name) => page.getByRole("button", { name: new RegExp(`^${name} \\d+ free`) });
@@ -56,7 +56,7 @@ describe.skipIf(noControlPlane)("on a real control plane", () => {
       await textOf(rack("b")).toMatch(/^b 8 free .* 2 nodes · 1 empty · 1 out of service$/);
       await rack("b").click();
       await textOf(page.getByRole("table", { name: "Nodes" }).locator("tbody")).toMatch(
-        /^b1 b Ready 0 of 8 b2 b Cordoned/,
+        /^b2 b Ready 0 of 8 b10 b Cordoned/,
       );
 
       await cluster.plane.call("DELETE", "/api/v1/nodes/a2");

@@ -18,6 +18,10 @@ type Load = Domain["first"][number];
 
 const byNumbersToo = new Intl.Collator("en", { numeric: true }).compare;
 
+function nodesInOrder({ engine }: Backend): NodeStatus[] {
+  return engine.nodes().sort((a, b) => byNumbersToo(a.name, b.name));
+}
+
 function groupingOf(survey: NodeSurvey, asked: string | undefined) {
   const by = asked ?? survey.levels()[0];
   const homeOf = by === undefined ? undefined : survey.domainsAt(by);
@@ -45,7 +49,7 @@ export function viewTopology(
 ): Topology {
   const amountIn = (amounts: NodeStatus["used"]): number =>
     Number.isFinite(amounts[resource]) ? (amounts[resource] as number) : 0;
-  const loads = backend.engine.nodes().map(
+  const loads = nodesInOrder(backend).map(
     ({ name, capacity, used }): Load => ({
       name,
       state: survey.conditionOf(name).state,
@@ -84,14 +88,12 @@ export function viewPlacedNodes(
 ): PlacedNodes {
   const { domainOf } = groupingOf(survey, by);
   const text = search.trim().toLowerCase();
-  const matching = backend.engine
-    .nodes()
-    .filter(
-      ({ name }) =>
-        name.includes(text) &&
-        (domain === undefined || domainOf(name) === domain) &&
-        (outOfService === undefined || outOfService === (survey.conditionOf(name).state !== "ready")),
-    );
+  const matching = nodesInOrder(backend).filter(
+    ({ name }) =>
+      name.includes(text) &&
+      (domain === undefined || domainOf(name) === domain) &&
+      (outOfService === undefined || outOfService === (survey.conditionOf(name).state !== "ready")),
+  );
   const page = matching.slice(offset, offset + limit);
 
   const jobsOn = new Map(page.map(({ name }) => [name, new Set<string>()]));

@@ -107,8 +107,8 @@ function QueueView({ queue, list }: QueueProps): ReactNode {
       {queue.problem && <Callout tone="stop">{queue.problem}</Callout>}
       {name === DEFAULT_QUEUE && !isLeaf && <Callout tone="warn">{DEFAULT_AS_PARENT}</Callout>}
       <QueueStats queue={queue} list={list} />
-      <SettingsCard name={name} lineage={lineage} />
       {isLeaf ? <QueueLine name={queue.name} list={list} /> : <QuotaCard list={list} under={queue.name} />}
+      <SettingsCard name={name} lineage={lineage} />
       <FairShareCards levels={isLeaf ? lineage.slice(1) : lineage} />
     </Page>
   );
