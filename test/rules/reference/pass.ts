@@ -23,6 +23,7 @@ import { type Ask, hasRoom, lacking, type NodeTest, place, RESOURCES, usableNode
 
 /** What outlasts a pass. */
 export class Memory {
+  readonly inLineSince = new Map<Job, number>();
   readonly failingSince = new Map<Job, number>();
   /** By queue: the first job that failed in the last pass though it was entitled. */
   readonly claimants = new Map<string, Job>();
@@ -62,10 +63,14 @@ export class ReferencePass {
     this.shares = new Shares(ledger, ledger);
     this.asks = [...this.setup.jobs.values()].flatMap((job) => this.asksOf(job));
     const gangs = this.asks.filter(({ isElastic }) => !isElastic);
-    for (const job of memory.failingSince.keys()) {
-      if (job.spec.ineligible) memory.failingSince.delete(job);
+    for (const clocks of [memory.inLineSince, memory.failingSince]) {
+      for (const job of clocks.keys()) if (job.spec.ineligible) clocks.delete(job);
     }
-    for (const ask of gangs) if (!this.holdsLine(ask)) this.noteFailure(ask.job);
+    for (const ask of gangs) {
+      const since = memory.inLineSince.get(ask.job) ?? ledger.now;
+      memory.inLineSince.set(ask.job, since);
+      if (!this.holdsLine(ask) && !memory.failingSince.has(ask.job)) memory.failingSince.set(ask.job, since);
+    }
     for (const [name, job] of memory.claimants) {
       const ask = gangs.find((each) => each.job === job);
       const hasPart = (resource: string): boolean =>
