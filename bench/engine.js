@@ -6,7 +6,7 @@ import { cpuMs, interleave, printFigure, printHeading, runNamed, seededDraws } f
 
 const NODES = 5000;
 const QUEUES = 100;
-const COMPLETIONS_A_ROUND = 40;
+const COMPLETIONS_A_ROUND = 200;
 const GI = 2 ** 30;
 
 const SHAPES = [1, 2, 4, 8].flatMap((gpus) =>

@@ -258,6 +258,17 @@ export class Engine {
     );
   }
 
+  /** Why each job waits, in no order. The engine may change between two of them. */
+  *reasons(): Generator<{ readonly queue: string; readonly reason: Reason }> {
+    for (const job of this.state.jobs.values()) {
+      const { lines } = this.settled();
+      const bid = lines.bidsOf(job).find(({ inLine }) => inLine);
+      const isOut = !bid && job.runningTasks < Math.max(1, job.tasks.length);
+      const reason = bid ? this.explained().reasonOf(bid) : isOut && job.spec.ineligible;
+      if (reason) yield { queue: job.spec.queue, reason };
+    }
+  }
+
   /** Why a job could never start, if that is so. It need not have been added. */
   whyOversized(spec: JobSpec): Reason | undefined {
     const { world } = this.state;

@@ -162,7 +162,7 @@ export function createMetrics(backend: Backend, isPublic: boolean): Metrics {
       await countUse();
       const jobs =
         backend.mode === "kubernetes" ? backend.listJobs({ states: ["pending", "running"] }).jobs : [];
-      const waiting = await census.take(jobs);
+      const waiting = await census.take();
       const queues = backend.engine.queues();
       countOnly(new Set(queues.map(({ name }) => name)));
       return Registry.merge([
