@@ -18,7 +18,26 @@ export function findShortages(cluster: Cluster, gang: GangShape): Shortage[] {
   return found.length > 0 ? found : jointShortages(cluster, gang);
 }
 
-/** The same for an empty cluster, where a node that is too small still shows by how much. */
+/** The resources of `findShortages`, without the figures, which take a look at every node. */
+export function findLacked(cluster: Cluster, gang: GangShape): Pick<Shortage, "resource">[] {
+  const lacked = gang.groups.flatMap((group) =>
+    group.shape.needs.filter((need) => !hasSlots(cluster, group, need)),
+  );
+  return lacked.length > 0 ? lacked : jointShortages(cluster, gang);
+}
+
+function hasSlots(cluster: Cluster, { shape, count }: TaskGroup, need: Need): boolean {
+  if (amountOf(cluster.tallyOf(shape.pool).free, need.resource) < need.amount * count) return false;
+  let slots = 0;
+  for (const node of cluster.nodesIn(shape.pool)) {
+    if (node.free(need.resource) < need.amount || !node.isBigEnough(shape.needs)) continue;
+    slots += node.slotsFor(need, node.transit);
+    if (slots >= count) return true;
+  }
+  return false;
+}
+
+/** What the gang lacks on an empty cluster, where a node that is too small still shows by how much. */
 export function findShortagesWhenEmpty(empty: Cluster, gang: GangShape): Shortage[] {
   return separateShortages(empty, gang, (cluster, { shape }) => cluster.nodesIn(shape.pool));
 }

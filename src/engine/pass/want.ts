@@ -2,7 +2,7 @@ import type { World } from "../jobs/world.js";
 import type { Bid } from "../line/bid.js";
 import type { Node } from "../nodes/node.js";
 import type { Restriction } from "../nodes/restriction.js";
-import { findShortages, findShortagesWhenEmpty } from "../nodes/shortage.js";
+import { findLacked, findShortagesWhenEmpty } from "../nodes/shortage.js";
 import type { Queue } from "../queues/queue.js";
 import type { Need } from "../resources/amounts.js";
 
@@ -59,7 +59,7 @@ export class Want implements Restriction {
   private measure(): void {
     const { cluster, empty } = this.world;
     const { job, shape, obstacle, charge } = this.bid;
-    const onNodes = obstacle ? findShortagesWhenEmpty(empty.cluster, shape) : findShortages(cluster, shape);
+    const onNodes = obstacle ? findShortagesWhenEmpty(empty.cluster, shape) : findLacked(cluster, shape);
     const inQuotas = charge.filter((need) =>
       obstacle ? job.queue.findOutOfReach([need]) : job.queue.findOverQuota([need]),
     );
