@@ -242,7 +242,7 @@ export class Engine {
    */
   standing(id: string, now?: number, seenUsers?: ReadonlySet<string>): Standing | undefined {
     const job = this.settled().jobs.get(id);
-    return job && this.readStandings(job.queue, now, (standings) => standings.of(job, seenUsers));
+    return job && this.readStandings(job.queue, now, (standings) => standings.of(job), seenUsers);
   }
 
   /** A queue's waiting jobs in order: those in line, then those out of it. */
@@ -262,8 +262,8 @@ export class Engine {
   *reasons(): Generator<{ readonly queue: string; readonly reason: Reason }> {
     for (const job of this.state.jobs.values()) {
       const { lines } = this.settled();
-      const bid = lines.bidsOf(job).find(({ inLine }) => inLine);
-      const isOut = !bid && job.runningTasks < Math.max(1, job.tasks.length);
+      const bid = lines.firstBidOf(job);
+      const isOut = lines.of(job.queue).outOfLine.has(job);
       const reason = bid ? this.explained().reasonOf(bid) : isOut && job.spec.ineligible;
       if (reason) yield { queue: job.spec.queue, reason };
     }
@@ -336,10 +336,15 @@ export class Engine {
   }
 
   /** Puts the line's time back afterwards, so that asking never changes a decision. */
-  private readStandings<T>(queue: Queue, now: number | undefined, read: (standings: Standings) => T): T {
+  private readStandings<T>(
+    queue: Queue,
+    now: number | undefined,
+    read: (standings: Standings) => T,
+    seenUsers?: ReadonlySet<string>,
+  ): T {
     const line = this.state.lines.of(queue);
     line.agedUntil = Math.max(this.state.world.now, now ?? -Infinity);
-    const answer = read(new Standings(this.state, this.explained(), line));
+    const answer = read(new Standings(this.state, this.explained(), line, seenUsers));
     line.agedUntil = undefined;
     return answer;
   }

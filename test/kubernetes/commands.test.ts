@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type TestServer, until } from "../support/server.js";
-import { CRD_SETS, noControlPlane, QUEUES, TestCluster } from "./support/cluster.js";
+import { CRD_SETS, noControlPlane, PODS, QUEUES, TestCluster } from "./support/cluster.js";
 import { CHART_NAMESPACE } from "./support/control-plane.js";
 import {
   batchJob,
@@ -24,7 +24,6 @@ import {
 } from "./support/objects.js";
 
 const JOBS = "/apis/batch/v1/namespaces/default/jobs";
-const PODS = "/api/v1/namespaces/default/pods";
 
 // Every other file runs with ours.
 describe.skipIf(noControlPlane).each(CRD_SETS.slice(-1))(

@@ -14,13 +14,14 @@ export class Standings {
     private readonly state: State,
     private readonly explainer: Explainer,
     private readonly line: Line,
+    private readonly seenUsers: ReadonlySet<string> | undefined,
   ) {
     line.updateUse();
   }
 
-  of(job: Job, seenUsers?: ReadonlySet<string>): Standing | undefined {
-    const bid = this.state.lines.bidsOf(job).find(({ inLine }) => inLine);
-    if (bid) return this.inLine(bid, this.line.countBefore(bid) + 1, seenUsers);
+  of(job: Job): Standing | undefined {
+    const bid = this.state.lines.firstBidOf(job);
+    if (bid) return this.inLine(bid, this.line.countBefore(bid) + 1);
     const index = job.spec.ineligible ? this.line.outOfLine.indexOf(job) : -1;
     return index < 0 ? undefined : this.outOfLine(job, index);
   }
@@ -42,10 +43,10 @@ export class Standings {
     return standings.concat(jobs.map((job, index) => this.outOfLine(job, toSkip + index)));
   }
 
-  private inLine(bid: Bid, position: number, seenUsers?: ReadonlySet<string>): Standing {
+  private inLine(bid: Bid, position: number): Standing {
     const { spec, failedAt } = bid.job;
     const reason = this.explainer.reasonOf(bid);
-    const placedBy = this.placeOf(bid, seenUsers);
+    const placedBy = this.placeOf(bid);
     // A job that holds up nobody has failed since its submission, which a driver knows anyway.
     const hasClock = failedAt !== undefined && (bid.holdsUntil > -Infinity || failedAt !== spec.submittedAt);
     return {
@@ -61,10 +62,10 @@ export class Standings {
     };
   }
 
-  private placeOf(bid: Bid, seenUsers: ReadonlySet<string> | undefined): string | undefined {
+  private placeOf(bid: Bid): string | undefined {
     const { line } = this;
     if (!line.policy.ordersByUse && !line.policy.strategy.age) return undefined;
-    this.places ??= new Places(this.state.world, line, seenUsers);
+    this.places ??= new Places(this.state.world, line, this.seenUsers);
     return this.places.describe(bid);
   }
 

@@ -40,6 +40,11 @@ export class Lines {
     return (job.bids as readonly Bid[] | undefined) ?? NO_BIDS;
   }
 
+  /** The bid that gives the job its position and its reason. */
+  firstBidOf(job: Job): Bid | undefined {
+    return this.bidsOf(job).find(({ inLine }) => inLine);
+  }
+
   /** The bid for its gang, while that is in line. */
   gangBidOf(job: Job | undefined): Bid | undefined {
     const bid = job && this.bidsOf(job)[0];

@@ -14,6 +14,10 @@ export class OutOfLine {
     if (this.jobs.delete(job)) this.sorted = undefined;
   }
 
+  has(job: Job): boolean {
+    return this.jobs.has(job);
+  }
+
   get inOrder(): readonly Job[] {
     return this.sort().jobs;
   }
