@@ -188,6 +188,20 @@ describeInBrowser("acting on jobs in the console", () => {
     expect(existsSync(join(server.dir, "ran"))).toBe(false);
   });
 
+  test("a refused preview stays, and Submit can be pressed, while the page asks again", async () => {
+    const page = await openConsole(server, "/jobs");
+    await button(page, "Submit a job").click();
+    await page.getByText("Environment, priority").click();
+    await field(page, "Retries").fill("5000");
+    const preview = page.getByRole("region", { name: "Expected start" });
+    await textOf(preview).toBe("Retries: must be at most 1000");
+
+    await new Promise((asked) => page.route("**/jobs/preview", asked));
+    await page.evaluate("new Promise(requestAnimationFrame)");
+    expect(await preview.innerText()).toBe("Retries: must be at most 1000");
+    expect(await button(page, "Submit").isEnabled()).toBe(true);
+  });
+
   test("with the cookie alone the console reads, and asks to sign in again before it submits", async () => {
     const page = await openConsole(server, "/jobs?search=busy");
     await page.evaluate("localStorage.clear()");

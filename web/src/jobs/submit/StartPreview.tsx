@@ -3,7 +3,7 @@ import { Clock3, Zap } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import type { SubmitPreview } from "../../../../src/server/api";
 import { LIVE } from "../../api/cache";
-import { request } from "../../api/request";
+import { failedAs, request } from "../../api/request";
 import { formatCount } from "../../format";
 import { Callout } from "../../ui/Callout";
 import { controlAtFault, describeFault } from "../../ui/form";
@@ -31,7 +31,24 @@ function tryTerms(
   try {
     return { terms: form && readTerms(form, resources) };
   } catch (error) {
-    return { problem: { message: (error as Problem).message, field: (error as Problem).field } };
+    return { problem: problemIn(error) };
+  }
+}
+
+function problemIn(error: unknown): Problem {
+  const { message, field } = error as Problem;
+  return { message, field };
+}
+
+/** A refusal is an answer too. As a query's error it would be forgotten whenever the page asks again. */
+async function rehearse(terms: Terms | undefined): Promise<Omit<Preview, "isSettled">> {
+  try {
+    return {
+      answer: await request("POST /jobs/preview", { body: { ...terms, command: ["/bin/sh"], cwd: "/" } }),
+    };
+  } catch (error) {
+    if (failedAs(error as Error, "unauthenticated")) throw error;
+    return { problem: problemIn(error) };
   }
 }
 
@@ -40,16 +57,15 @@ export function useStartPreview(form: FormData | undefined, resources: readonly 
   const typed = JSON.stringify(tryTerms(form, resources));
   const settled = useSettled(typed);
   const { terms, problem }: ReturnType<typeof tryTerms> = JSON.parse(settled);
-  const { data, error, isPlaceholderData } = useQuery({
+  const { data, isPlaceholderData } = useQuery({
     queryKey: [LIVE, "submit", settled],
-    queryFn: () => request("POST /jobs/preview", { body: { ...terms, command: ["/bin/sh"], cwd: "/" } }),
+    queryFn: () => rehearse(terms),
     enabled: terms !== undefined,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const failure = problem ?? error ?? undefined;
-  const isKnown = failure !== undefined || (data !== undefined && !isPlaceholderData);
-  return { isSettled: typed === settled && isKnown, answer: data, problem: failure };
+  const isKnown = problem !== undefined || (data !== undefined && !isPlaceholderData);
+  return { isSettled: typed === settled && isKnown, answer: data?.answer, problem: problem ?? data?.problem };
 }
 
 function describe({ startsNow, queue, position, reason, estimate, jobs }: SubmitPreview): ReactNode {
