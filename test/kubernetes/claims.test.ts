@@ -1,5 +1,6 @@
 /** On a real control plane, with Kubernetes' own volume and claim controllers. The test is the provisioner. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { type TestServer, until } from "../support/server.js";
 import {
@@ -191,7 +192,10 @@ describe.skipIf(noControlPlane)("before a gang is bound", () => {
         "--type=merge",
         '-p={"spec":{"capability":{"cpu":"1"}}}',
       );
-      await cluster.create(["x", "y", "z"].map((name) => pod(name, one)));
+      await cluster.create(pod("x", one), pod("y", one));
+      // Pods of the same second would go by their last change, which the claim controller makes in any order.
+      await sleep(1000);
+      await cluster.create(pod("z", one));
       await restart();
       await cluster.untilBound("kept", "x", "y");
       await cluster.untilWaiting("z", "Unschedulable");
